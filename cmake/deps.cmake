@@ -1,0 +1,10 @@
+# Where tools/setup put the programs and libraries that the tests and the benchmark use.
+if(DEFINED ENV{HONE_DEPS})
+  set(default_deps $ENV{HONE_DEPS})
+else()
+  set(default_deps ${PROJECT_SOURCE_DIR}/.deps)
+endif()
+set(HONE_DEPS ${default_deps} CACHE PATH "The folder that tools/setup filled")
+if(NOT EXISTS ${HONE_DEPS}/tools)
+  message(FATAL_ERROR "${HONE_DEPS} lacks what the tests and the benchmark need: run tools/setup")
+endif()

@@ -1,0 +1,19 @@
+# Each api/NAME.c is a cmocka program; everything else is run by pytest against the built command.
+include(${PROJECT_SOURCE_DIR}/cmake/deps.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB api_tests CONFIGURE_DEPENDS api/*.c)
+foreach(source IN LISTS api_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(api_${name} ${source})
+  target_include_directories(api_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(api_${name} PRIVATE HONE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+  target_link_libraries(api_${name} PRIVATE hone_static PkgConfig::CMOCKA Threads::Threads)
+  add_test(NAME api_${name} COMMAND api_${name})
+  set_tests_properties(api_${name} PROPERTIES ENVIRONMENT UBSAN_OPTIONS=halt_on_error=1)
+endforeach()
+
+add_test(NAME pytest COMMAND ${HONE_DEPS}/python/bin/pytest -q -n auto WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(pytest PROPERTIES ENVIRONMENT "HONE_BUILD=${PROJECT_BINARY_DIR};HONE_DEPS=${HONE_DEPS}")
