@@ -1,0 +1,19 @@
+// Hints that only some compilers take.
+#ifndef HONE_BASE_COMPILER_H
+#define HONE_BASE_COMPILER_H
+
+#ifdef __GNUC__
+#define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#else
+#define PRINTF_LIKE(format_index, first_index)
+#define UNLIKELY(condition) (condition)
+#define ALWAYS_INLINE inline
+#define NEVER_INLINE
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif

@@ -1,0 +1,35 @@
+// Growable arrays in an arena. A zeroed vector is empty. The macros evaluate `vector` more than once.
+#ifndef HONE_BASE_VECTOR_H
+#define HONE_BASE_VECTOR_H
+
+#include "base/arena.h"
+
+#define VECTOR(Type)                                                                                                   \
+    struct {                                                                                                           \
+        Type *items; /* NOLINT(bugprone-macro-parentheses) */                                                          \
+        uint32_t count, capacity;                                                                                      \
+    }
+
+typedef VECTOR(uint32_t) WordVector;
+typedef VECTOR(char) Text;
+
+void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, size_t extra, size_t item_size);
+
+// Makes room for `extra` more items.
+#define VECTOR_RESERVE(arena, vector, extra)                                                                           \
+    (UNLIKELY((vector).capacity - (vector).count < (extra))                                                            \
+         ? (void)((vector).items = vector_grow(arena, (vector).items, (vector).count, &(vector).capacity, extra,       \
+                                               sizeof(*(vector).items)))                                               \
+         : (void)0)
+
+// The item must not read or change the vector.
+#define VECTOR_PUSH(arena, vector, ...)                                                                                \
+    (VECTOR_RESERVE(arena, vector, 1), (void)((vector).items[(vector).count++] = (__VA_ARGS__)))
+
+#define VECTOR_POP(vector) ((vector).items[--(vector).count])
+#define VECTOR_LAST(vector) ((vector).items[(vector).count - 1])
+
+// Appends as printf does. A NUL follows the text, outside its count.
+PRINTF_LIKE(3, 4) void text_append(Arena *arena, Text *text, const char *format, ...);
+
+#endif

@@ -1,0 +1,65 @@
+// Names, decorations, strings and source locations. None of them keeps an instruction alive.
+#ifndef HONE_IR_ANNOTATIONS_H
+#define HONE_IR_ANNOTATIONS_H
+
+#include "ir/ir.h"
+
+#define NO_MEMBER UINT32_MAX        // the instruction itself
+#define ANY_MEMBER (UINT32_MAX - 1) // whichever member of a struct has one
+
+// The flag that stands for a decoration on an instruction itself; 0 for one that is kept in the side list.
+uint16_t decoration_flag(uint32_t decoration);
+
+static inline bool annotation_is_name(const Annotation *each) { return each->op == OpName || each->op == OpMemberName; }
+
+// The member that an annotation is about, or NO_MEMBER. When there is one, it is words[0].
+uint32_t annotation_member(const Annotation *each);
+
+// The decoration of an annotation that is not a name.
+static inline uint32_t annotation_decoration(const Annotation *each) {
+    return each->words[annotation_member(each) != NO_MEMBER];
+}
+
+// Finds a decoration in the side list; NULL if it is absent. The pointer lasts until the next annotation is added.
+const Annotation *decoration_find(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration);
+
+// A decoration's first operand, or `absent`.
+uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration, uint32_t absent);
+
+// `words` are the decoration and its operands, as in LITERALS(DecorationLocation, 3).
+void decoration_add(Module *module, Inst *inst, uint32_t member, Literals words);
+void decoration_remove(Module *module, Inst *inst, uint32_t member, uint32_t decoration);
+
+// Adds a copy of `annotation`, whose words must last as long as the module.
+void annotation_add(Module *module, Inst *inst, Annotation annotation);
+
+// Keeps only the annotations for which `keep` is true.
+void annotations_filter(Module *module, Inst *inst, bool (*keep)(const Annotation *each, const void *data),
+                        const void *data);
+
+// The name of an instruction or of one of its members; NULL if it has none.
+const char *name_of(Module *module, const Inst *inst, uint32_t member);
+void name_set(Module *module, Inst *inst, uint32_t member, const char *name);
+
+// Strings are packed as in SPIR-V: four bytes to a word, lowest first. Both results last as long as the module.
+const char *string_unpack(Module *module, Literals words);
+Literals string_pack(Module *module, const char *text);
+bool string_starts_with(Literals words, const char *prefix);
+bool string_equals(Literals words, const char *text);
+
+bool module_has_capability(const Module *module, uint32_t capability);
+void module_add_capability(Module *module, uint32_t capability);
+void module_add_extension(Module *module, const char *name);
+
+uint32_t location_add(Module *module, Location location);
+
+// The nearest source line of an instruction; NULL if it has none.
+static inline const Location *location_of(const Module *module, const Inst *inst) {
+    return inst->location && module->locations.items[inst->location].file ? &module->locations.items[inst->location]
+                                                                          : NULL;
+}
+
+// Fails the call with a message that names the source line of `inst`, or else its function and id.
+PRINTF_LIKE(4, 5) _Noreturn void ir_fail_at(Module *module, const Inst *inst, hone_status status, const char *format, ...);
+
+#endif

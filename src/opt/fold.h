@@ -1,0 +1,30 @@
+// Folding: the rules that simplify applies to each instruction without side effects, other than phis, loads, access
+// chains and copies.
+#ifndef HONE_OPT_FOLD_H
+#define HONE_OPT_FOLD_H
+
+#include "ir/types.h"
+
+typedef struct Folder {
+    Module *module;
+    Inst *at; // the instruction being folded
+} Folder;
+
+// Returns a value that can stand in for `inst`; `inst` itself after changing it in place, to have it folded again; or
+// NULL. inst->refs are resolved and already folded, but read their own operands through ir_ref. The caller merges
+// flags into an existing value that stands in.
+Inst *fold_inst(Folder *folder, Inst *inst);
+
+// For rules: makes an instruction before `folder->at`, with its location and precision, then folds and numbers it.
+// Returns the value to use.
+Inst *fold_emit(Folder *folder, uint32_t op, Inst *type, Refs refs, Literals literals);
+
+// The constant that `inst` gives when its refs are `operands`; NULL if that is unknown, undefined, or not one that
+// inst's flags allow. Changes no function.
+Inst *fold_evaluate(Module *module, const Inst *inst, Inst *const *operands);
+
+// Sets FLAG_EXACT on the float instructions that Invariant, the float controls or `strict` bind. Runs once, before any
+// other pass.
+void mark_exact(Module *module, bool strict);
+
+#endif

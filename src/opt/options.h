@@ -1,0 +1,40 @@
+// What the flags ask for: settings, and steps to run in order.
+#ifndef HONE_OPT_OPTIONS_H
+#define HONE_OPT_OPTIONS_H
+
+#include "ir/ir.h"
+
+// The engines that pipeline_run combines. Flags that follow each other share one run.
+enum {
+    ENGINE_INLINE = 1 << 0,
+    ENGINE_PROMOTE = 1 << 1,
+    ENGINE_SIMPLIFY = 1 << 2,
+    ENGINE_UNROLL = 1 << 3,
+    ENGINE_SWEEP = 1 << 4,
+    ENGINE_TIDY = 1 << 5,
+    ENGINE_DROP_UNUSED = 1 << 6, // functions and declarations
+    ENGINES_ALL = (1 << 7) - 1,
+    ENGINE_LEGALIZE = 1 << 7,      // repair DXC's output, and check the result after the last step
+    ENGINE_INTERPOLATION = 1 << 8, // trace interpolation operands to their inputs
+    ENGINE_FOR_SIZE = 1 << 9,      // inline only where that shrinks the module or legality needs it
+};
+
+typedef struct Step {
+    // A pass of its own, given the text after its flag's '=' or NULL; or NULL to run `engines`.
+    void (*pass)(Module *module, const hone_options *options, const char *argument);
+    char *argument;
+    uint32_t engines;
+} Step;
+
+struct hone_options {
+    hone_allocator allocator;
+    Step *steps;
+    uint32_t step_count, step_capacity;
+    uint32_t engines; // of all steps
+    bool strict_float;
+    bool strip_debug;
+    bool preserve_bindings, preserve_interface, preserve_spec_constants;
+    char message[MESSAGE_SIZE];
+};
+
+#endif
