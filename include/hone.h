@@ -97,6 +97,16 @@ HONE_API hone_status hone_options_add(hone_options *options, const char *flag);
 /* Says why the last hone_options_add failed. */
 HONE_API const char *hone_options_message(const hone_options *options);
 
+typedef struct hone_flag {
+    const char *name;    /* with its dashes */
+    const char *value;   /* what follows '=': NULL for nothing, "N" if it is required, "[N]" if it is optional */
+    const char *summary; /* what the flag does, or why it is refused */
+    int refused;         /* a flag of spirv-opt for which hone_options_add returns HONE_ERROR_UNSUPPORTED */
+} hone_flag;
+
+/* Lists the flags that hone_options_add knows, from index 0 on. Returns NULL past the last. */
+HONE_API const hone_flag *hone_flag_at(size_t index);
+
 /* Reads the module in `input`, of any alignment and byte order, applies `options` and points `output` at the result.
  * SPIR-V comes out in the host's byte order. `input` must not be an earlier output of the same context. After an
  * error `output` is empty. */

@@ -19,9 +19,11 @@ enum {
     ENGINE_FOR_SIZE = 1 << 9,      // inline only where that shrinks the module or legality needs it
 };
 
+// A pass with a flag of its own, given the text after the flag's '=' or NULL.
+typedef void Pass(Module *module, const hone_options *options, const char *argument);
+
 typedef struct Step {
-    // A pass of its own, given the text after its flag's '=' or NULL; or NULL to run `engines`.
-    void (*pass)(Module *module, const hone_options *options, const char *argument);
+    Pass *pass; // or NULL to run `engines`
     char *argument;
     uint32_t engines;
 } Step;
@@ -31,7 +33,9 @@ struct hone_options {
     Step *steps;
     uint32_t step_count, step_capacity;
     uint32_t engines; // of all steps
+    uint32_t max_id_bound; // replaces the context's limit, unless 0
     bool strict_float;
+    bool compact_ids;
     bool strip_debug;
     bool preserve_bindings, preserve_interface, preserve_spec_constants;
     char message[MESSAGE_SIZE];

@@ -1,0 +1,136 @@
+// Every flag of the optimiser. docs/flags.md shows this table, and a test keeps the two equal.
+#include "opt/flags.h"
+
+#include "opt/passes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TURNS_ON(setting) .turns_on = offsetof(hone_options, setting)
+#define REFUSED(name, value, reason)                                                                                   \
+    {                                                                                                                  \
+        .about = { name, value, reason, true }                                                                         \
+    }
+#define FLAG(name, value, summary, ...)                                                                                \
+    { .about = {name, value, summary, false}, __VA_ARGS__ }
+#define NO_EFFECT .engines = 0
+
+#define DIGITS "0123456789"
+#define FOR_VALIDATOR "no effect: it steers spirv-opt's validator, and hone has none"
+#define NO_LOOP_TRANSFORMS "hone only unrolls loops fully, where they are marked Unroll"
+
+static bool is_count(const char *value) {
+    return *value && !value[strspn(value, DIGITS)] && strtoull(value, NULL, 10) <= UINT32_MAX;
+}
+
+// SPIR-V's universal limits let every module have this many ids.
+static bool is_id_bound(const char *value) { return is_count(value) && strtoull(value, NULL, 10) >= 0x3FFFFF; }
+
+static bool is_target_env(const char *value) {
+    static const char *const names[] = {
+        "vulkan1.0", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3", "vulkan1.4",
+        "spv1.0", "spv1.1", "spv1.2", "spv1.3", "spv1.4", "spv1.5", "spv1.6",
+        "opencl1.2", "opencl2.0", "opencl2.1", "opencl2.2",
+        "opencl1.2embedded", "opencl2.0embedded", "opencl2.1embedded", "opencl2.2embedded",
+        "opengl4.0", "opengl4.1", "opengl4.2", "opengl4.3", "opengl4.5"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(value, names[i]) == 0) return true;
+    return false;
+}
+
+static void set_max_id_bound(hone_options *options, const char *value) {
+    options->max_id_bound = (uint32_t)strtoul(value, NULL, 10);
+}
+
+enum {
+    FOLD = ENGINE_SIMPLIFY,
+    BRANCHES = ENGINE_SIMPLIFY | ENGINE_TIDY,
+    DEAD_CODE = ENGINE_SWEEP | ENGINE_DROP_UNUSED,
+};
+
+// clang-format off
+static const Flag flags[] = {
+    // ---- Recipes and settings ----
+    FLAG("-O", NULL, "optimise for speed", .engines = ENGINES_ALL),
+    FLAG("-Os", NULL, "optimise for size", .engines = ENGINES_ALL | ENGINE_FOR_SIZE),
+    FLAG("--legalize-hlsl", NULL, "make an HLSL front end's output legal, or say why it cannot be",
+         .engines = ENGINES_ALL | ENGINE_LEGALIZE | ENGINE_INTERPOLATION),
+    FLAG("--legalize-interpolation", NULL, "only trace interpolation operands back to their inputs",
+         .engines = ENGINE_INTERPOLATION),
+    FLAG("--strict-float", NULL, "keep floating-point results bit-exact", TURNS_ON(strict_float)),
+    FLAG("--strip-debug", NULL, "remove names, source text and line information", TURNS_ON(strip_debug)),
+    FLAG("--preserve-bindings", NULL, "keep unused descriptors", TURNS_ON(preserve_bindings)),
+    FLAG("--preserve-interface", NULL, "keep unused inputs and outputs", TURNS_ON(preserve_interface)),
+    FLAG("--preserve-spec-constants", NULL, "keep unused specialisation constants", TURNS_ON(preserve_spec_constants)),
+    FLAG("--compact-ids", NULL, "number the ids from 1, without gaps", TURNS_ON(compact_ids)),
+    FLAG("--max-id-bound", "N", "allow ids up to N, which is at least the default of 4194303",
+         .accepts = is_id_bound, .set = set_max_id_bound),
+
+    // ---- Passes of spirv-opt that an engine covers ----
+    FLAG("--inline-entry-points-exhaustive", NULL, "inline all calls", .engines = ENGINE_INLINE),
+    FLAG("--inline-entry-points-opaque", NULL, "inline all calls", .engines = ENGINE_INLINE),
+    FLAG("--merge-return", NULL, "no effect: the inliner takes early returns as they are", NO_EFFECT),
+    FLAG("--wrap-opkill", NULL, "no effect: the inliner wraps OpKill where it must", NO_EFFECT),
+    FLAG("--scalar-replacement", "[N]", "split and promote local variables, of any size", .accepts = is_count,
+         .engines = ENGINE_PROMOTE),
+    FLAG("--ssa-rewrite", NULL, "split and promote local variables", .engines = ENGINE_PROMOTE),
+    FLAG("--convert-local-access-chains", NULL, "split and promote local variables", .engines = ENGINE_PROMOTE),
+    FLAG("--eliminate-local-multi-store", NULL, "split and promote local variables", .engines = ENGINE_PROMOTE),
+    FLAG("--eliminate-local-single-block", NULL, "split and promote local variables", .engines = ENGINE_PROMOTE),
+    FLAG("--eliminate-local-single-store", NULL, "split and promote local variables", .engines = ENGINE_PROMOTE),
+    FLAG("--private-to-local", NULL, "promote private and local variables", .engines = ENGINE_PROMOTE),
+    FLAG("--copy-propagate-arrays", NULL, "promote variables, then simplify", .engines = ENGINE_PROMOTE | FOLD),
+    FLAG("--simplify-instructions", NULL, "simplify: fold, and reuse equal values", .engines = FOLD),
+    FLAG("--ccp", NULL, "simplify", .engines = FOLD),
+    FLAG("--combine-access-chains", NULL, "simplify", .engines = FOLD),
+    FLAG("--eliminate-insert-extract", NULL, "simplify", .engines = FOLD),
+    FLAG("--local-redundancy-elimination", NULL, "simplify", .engines = FOLD),
+    FLAG("--redundancy-elimination", NULL, "simplify", .engines = FOLD),
+    FLAG("--strength-reduction", NULL, "simplify", .engines = FOLD),
+    FLAG("--eliminate-dead-branches", NULL, "simplify, then tidy the control flow", .engines = BRANCHES),
+    FLAG("--cfg-cleanup", NULL, "tidy the control flow", .engines = ENGINE_TIDY),
+    FLAG("--if-conversion", NULL, "tidy the control flow", .engines = ENGINE_TIDY),
+    FLAG("--merge-blocks", NULL, "tidy the control flow", .engines = ENGINE_TIDY),
+    FLAG("--loop-unroll", NULL, "fully unroll the loops that are marked Unroll",
+         .engines = ENGINE_UNROLL | ENGINE_PROMOTE | FOLD),
+    FLAG("--eliminate-dead-code-aggressive", NULL, "remove dead code and unused declarations", .engines = DEAD_CODE),
+    FLAG("--eliminate-dead-inserts", NULL, "remove dead code and dead vector lanes", .engines = ENGINE_SWEEP),
+    FLAG("--vector-dce", NULL, "remove dead code and dead vector lanes", .engines = ENGINE_SWEEP),
+    FLAG("--eliminate-dead-const", NULL, "remove unused declarations", .engines = ENGINE_DROP_UNUSED),
+    FLAG("--eliminate-dead-functions", NULL, "remove unused declarations", .engines = ENGINE_DROP_UNUSED),
+    FLAG("--eliminate-dead-variables", NULL, "remove unused declarations", .engines = ENGINE_DROP_UNUSED),
+    FLAG("--interpolate-fixup", NULL, "as --legalize-interpolation", .engines = ENGINE_INTERPOLATION),
+    FLAG("--unify-const", NULL, "always done: equal constants are merged on reading", NO_EFFECT),
+
+    // ---- Legalisation and descriptors ----
+
+    // ---- Passes of their own ----
+
+    // ---- Accepted for scripts that were written for spirv-opt ----
+    FLAG("--target-env", "ENV", "no effect: the output keeps the input's SPIR-V version", .accepts = is_target_env),
+    FLAG("--skip-validation", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--before-hlsl-legalization", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--relax-block-layout", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--relax-logical-pointer", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--relax-struct-store", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--scalar-block-layout", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--skip-block-layout", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--workgroup-scalar-block-layout", NULL, FOR_VALIDATOR, NO_EFFECT),
+
+    // ---- Refused ----
+    REFUSED("--validate-after-all", NULL, "hone is not a validator; run spirv-val on the output"),
+    REFUSED("--print-all", NULL, "hone's passes are fused; `hone dump` prints a module"),
+    REFUSED("--time-report", NULL, "hone's passes are fused; --stats gives the time of a run"),
+    REFUSED("--loop-fission", "N", NO_LOOP_TRANSFORMS),
+    REFUSED("--loop-fusion", "N", NO_LOOP_TRANSFORMS),
+    REFUSED("--loop-invariant-code-motion", NULL, NO_LOOP_TRANSFORMS),
+    REFUSED("--loop-peeling", NULL, NO_LOOP_TRANSFORMS),
+    REFUSED("--loop-peeling-threshold", "N", NO_LOOP_TRANSFORMS),
+    REFUSED("--loop-unroll-partial", "N", NO_LOOP_TRANSFORMS),
+    REFUSED("--loop-unswitch", NULL, NO_LOOP_TRANSFORMS),
+};
+// clang-format on
+
+const Flag *flag_at(size_t index) { return index < COUNT_OF(flags) ? &flags[index] : NULL; }
+
+const hone_flag *hone_flag_at(size_t index) { return index < COUNT_OF(flags) ? &flags[index].about : NULL; }

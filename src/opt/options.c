@@ -1,0 +1,102 @@
+// Turns flags into settings and steps.
+#include "opt/flags.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+hone_options *hone_options_create(const hone_allocator *allocator) {
+    const hone_allocator chosen = allocator_or_default(allocator);
+    hone_options *options = chosen.allocate(chosen.user, sizeof(*options));
+    if (options) *options = (hone_options){.allocator = chosen};
+    return options;
+}
+
+static void release(const hone_options *options, void *memory, size_t size) {
+    if (memory) options->allocator.release(options->allocator.user, memory, size);
+}
+
+void hone_options_destroy(hone_options *options) {
+    if (!options) return;
+    for (uint32_t i = 0; i < options->step_count; i++) {
+        char *argument = options->steps[i].argument;
+        if (argument) release(options, argument, strlen(argument) + 1);
+    }
+    release(options, options->steps, options->step_capacity * sizeof(Step));
+    release(options, options, sizeof(*options));
+}
+
+const char *hone_options_message(const hone_options *options) { return options->message; }
+
+PRINTF_LIKE(3, 4) static hone_status refuse(hone_options *options, hone_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(options->message, sizeof(options->message), format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+static const Flag *find_flag(const char *name, size_t length) {
+    for (size_t i = 0; flag_at(i); i++) {
+        const char *known = flag_at(i)->about.name;
+        if (strncmp(known, name, length) == 0 && !known[length]) return flag_at(i);
+    }
+    return NULL;
+}
+
+static hone_status check_value(hone_options *options, const Flag *flag, const char *value) {
+    const hone_flag *about = &flag->about;
+    if (value && !about->value) return refuse(options, HONE_ERROR_ARGUMENT, "%s takes no value", about->name);
+    if (!value && about->value && about->value[0] != '[')
+        return refuse(options, HONE_ERROR_ARGUMENT, "%s needs a value: %s=%s", about->name, about->name, about->value);
+    if (value && flag->accepts && !flag->accepts(value))
+        return refuse(options, HONE_ERROR_ARGUMENT, "'%s' is not a value for %s=%s (%s)", value, about->name,
+                      about->value, about->summary);
+    return HONE_OK;
+}
+
+// Makes room for the two steps that one flag can add.
+static bool reserve_steps(hone_options *options) {
+    if (options->step_count + 2 <= options->step_capacity) return true;
+    const uint32_t capacity = 2 * options->step_capacity + 4;
+    Step *steps = options->allocator.allocate(options->allocator.user, capacity * sizeof(Step));
+    if (!steps) return false;
+    if (options->steps) memcpy(steps, options->steps, options->step_count * sizeof(Step));
+    release(options, options->steps, options->step_capacity * sizeof(Step));
+    options->steps = steps;
+    options->step_capacity = capacity;
+    return true;
+}
+
+static void add_engines(hone_options *options, uint32_t engines) {
+    if (!options->step_count || options->steps[options->step_count - 1].pass)
+        options->steps[options->step_count++] = (Step){0};
+    options->steps[options->step_count - 1].engines |= engines;
+    options->engines |= engines;
+}
+
+hone_status hone_options_add(hone_options *options, const char *flag) {
+    options->message[0] = '\0';
+    const size_t name_length = strcspn(flag, "=");
+    const char *value = flag[name_length] ? flag + name_length + 1 : NULL;
+    const Flag *row = find_flag(flag, name_length);
+    if (!row) return refuse(options, HONE_ERROR_ARGUMENT, "unknown flag '%s'", flag);
+    if (row->about.refused)
+        return refuse(options, HONE_ERROR_UNSUPPORTED, "%s is not supported: %s", row->about.name, row->about.summary);
+    const hone_status status = check_value(options, row, value);
+    if (status != HONE_OK) return status;
+
+    if (!reserve_steps(options)) return refuse(options, HONE_ERROR_MEMORY, "out of memory");
+    char *argument = NULL;
+    if (row->pass && value) {
+        argument = options->allocator.allocate(options->allocator.user, strlen(value) + 1);
+        if (!argument) return refuse(options, HONE_ERROR_MEMORY, "out of memory");
+        memcpy(argument, value, strlen(value) + 1);
+    }
+
+    if (row->set) row->set(options, value);
+    if (row->turns_on) *(bool *)((char *)options + row->turns_on) = true;
+    if (row->engines) add_engines(options, row->engines);
+    if (row->pass) options->steps[options->step_count++] = (Step){.pass = row->pass, .argument = argument};
+    return HONE_OK;
+}
