@@ -1,0 +1,116 @@
+// Times the optimisers on each file in one process, and prints a line for each pair:
+//   optimiser <TAB> nanoseconds <TAB> peak heap bytes <TAB> file
+// Both figures are 0 where the optimiser refused the file. compare.py makes reports of these lines.
+#define _GNU_SOURCE
+#include "heap.h"
+#include "optimiser.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum { EXIT_ERROR = 2, MAX_FLAGS = 256, CONTENDER_COUNT = 2 };
+
+static const char usage[] =
+    "usage: hone-measure [--hone=FLAGS] [--spirv-opt=FLAGS] [--runs=N] [--save=FOLDER] FILE...\n"
+    "Runs the optimisers that are given flags; outputs go to FOLDER/OPTIMISER/.";
+
+typedef struct {
+    const Optimiser *optimiser;
+    bool entered;
+    const char *flags[MAX_FLAGS];
+    size_t flag_count;
+} Contender;
+
+static void enter(Contender *contender, char *flags) {
+    contender->entered = true;
+    for (const char *flag = strtok(flags, " "); flag; flag = strtok(NULL, " ")) {
+        if (contender->flag_count == MAX_FLAGS) errx(EXIT_ERROR, "more than %d flags", MAX_FLAGS);
+        contender->flags[contender->flag_count++] = flag;
+    }
+}
+
+static uint32_t *read_module(const char *path, size_t *count) {
+    FILE *file = fopen(path, "rb");
+    struct stat status;
+    if (!file || fstat(fileno(file), &status) != 0) err(EXIT_ERROR, "%s", path);
+    *count = (size_t)status.st_size / sizeof(uint32_t);
+    uint32_t *words = calloc(*count + 1, sizeof *words);
+    if (!words || fread(words, sizeof *words, *count, file) != *count) err(EXIT_ERROR, "%s", path);
+    fclose(file);
+    return words;
+}
+
+static void save_module(const char *folder, const char *optimiser, const char *input_path, Words module) {
+    char *path = NULL;
+    if (asprintf(&path, "%s/%s/%s", folder, optimiser, basename(input_path)) < 0) err(EXIT_ERROR, "%s", folder);
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(module.words, sizeof *module.words, module.count, file) != module.count || fclose(file) != 0)
+        err(EXIT_ERROR, "%s", path);
+    free(path);
+}
+
+static uint64_t thread_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+// The first run, on a new session, gives the memory figure and is not timed, since counting slows allocation.
+static void measure(Contender *contender, const char *path, Words input, long runs, const char *save_folder) {
+    const Optimiser *optimiser = contender->optimiser;
+    Words output = {0};
+    heap_watch_start();
+    void *session = optimiser->open((Flags){contender->flags, contender->flag_count});
+    if (!session) errx(EXIT_ERROR, "cannot start %s", optimiser->name);
+    bool succeeded = optimiser->run(session, input, &output);
+    size_t peak_bytes = heap_watch_stop();
+
+    uint64_t best = UINT64_MAX;
+    for (long run = 0; run < runs && succeeded; run++) {
+        if (optimiser->prepare) optimiser->prepare(session);
+        uint64_t start = thread_nanoseconds();
+        succeeded = optimiser->run(session, input, &output);
+        uint64_t elapsed = thread_nanoseconds() - start;
+        if (elapsed < best) best = elapsed;
+    }
+    if (succeeded && save_folder) save_module(save_folder, optimiser->name, path, output);
+    optimiser->close(session);
+    printf("%s\t%" PRIu64 "\t%zu\t%s\n", optimiser->name, succeeded ? best : 0, succeeded ? peak_bytes : 0, path);
+    fflush(stdout); // if the next run crashes, the reader can tell which it was
+}
+
+int main(int argc, char **argv) {
+    static const struct option options[] = {{"hone", required_argument, NULL, 'h'},
+                                            {"spirv-opt", required_argument, NULL, 'p'},
+                                            {"runs", required_argument, NULL, 'r'},
+                                            {"save", required_argument, NULL, 's'},
+                                            {0}};
+    Contender contenders[CONTENDER_COUNT] = {{.optimiser = &hone_optimiser}, {.optimiser = &peer_optimiser}};
+    const char *save_folder = NULL;
+    long runs = 1;
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        switch (option) {
+        case 'h': enter(&contenders[0], optarg); break;
+        case 'p': enter(&contenders[1], optarg); break;
+        case 'r': runs = strtol(optarg, NULL, 10); break;
+        case 's': save_folder = optarg; break;
+        default: errx(EXIT_ERROR, "%s", usage);
+        }
+    }
+    if (runs < 1 || optind == argc || !(contenders[0].entered || contenders[1].entered)) errx(EXIT_ERROR, "%s", usage);
+
+    for (int i = optind; i < argc; i++) {
+        size_t count = 0;
+        uint32_t *words = read_module(argv[i], &count);
+        for (Contender *contender = contenders; contender < contenders + CONTENDER_COUNT; contender++)
+            if (contender->entered) measure(contender, argv[i], (Words){words, count}, runs, save_folder);
+        free(words);
+    }
+    return 0;
+}
