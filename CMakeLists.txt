@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(hone VERSION 0.1.0 DESCRIPTION "Optimise, legalise and analyse SPIR-V and DXIL" LANGUAGES C)
 
+option(HONE_JSON "Give the command its JSON and SARIF formats, which need jansson" ${PROJECT_IS_TOP_LEVEL})
+option(HONE_STATIC_COMMAND "Link the command statically where the platform allows" ON)
 option(HONE_BUILD_TESTS "Build the tests" OFF)
 option(HONE_BUILD_BENCH "Build the benchmark" OFF)
 option(HONE_WERROR "Make warnings errors" OFF)
@@ -40,6 +42,8 @@ endforeach()
 set_target_properties(hone_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # ---- The command ----
+
+add_subdirectory(cli EXCLUDE_FROM_ALL)
 
 # ---- Tests and the benchmark ----
 

@@ -27,12 +27,32 @@ static bool is_count(const char *value) {
 static bool is_id_bound(const char *value) { return is_count(value) && strtoull(value, NULL, 10) >= 0x3FFFFF; }
 
 static bool is_target_env(const char *value) {
-    static const char *const names[] = {
-        "vulkan1.0", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3", "vulkan1.4",
-        "spv1.0", "spv1.1", "spv1.2", "spv1.3", "spv1.4", "spv1.5", "spv1.6",
-        "opencl1.2", "opencl2.0", "opencl2.1", "opencl2.2",
-        "opencl1.2embedded", "opencl2.0embedded", "opencl2.1embedded", "opencl2.2embedded",
-        "opengl4.0", "opengl4.1", "opengl4.2", "opengl4.3", "opengl4.5"};
+    static const char *const names[] = {"vulkan1.0",
+                                        "vulkan1.1",
+                                        "vulkan1.1spv1.4",
+                                        "vulkan1.2",
+                                        "vulkan1.3",
+                                        "vulkan1.4",
+                                        "spv1.0",
+                                        "spv1.1",
+                                        "spv1.2",
+                                        "spv1.3",
+                                        "spv1.4",
+                                        "spv1.5",
+                                        "spv1.6",
+                                        "opencl1.2",
+                                        "opencl2.0",
+                                        "opencl2.1",
+                                        "opencl2.2",
+                                        "opencl1.2embedded",
+                                        "opencl2.0embedded",
+                                        "opencl2.1embedded",
+                                        "opencl2.2embedded",
+                                        "opengl4.0",
+                                        "opengl4.1",
+                                        "opengl4.2",
+                                        "opengl4.3",
+                                        "opengl4.5"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(value, names[i]) == 0) return true;
     return false;

@@ -32,7 +32,7 @@ struct hone_options {
     hone_allocator allocator;
     Step *steps;
     uint32_t step_count, step_capacity;
-    uint32_t engines; // of all steps
+    uint32_t engines;      // of all steps
     uint32_t max_id_bound; // replaces the context's limit, unless 0
     bool strict_float;
     bool compact_ids;
