@@ -4,6 +4,9 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+add_subdirectory(toolkit)
+add_subdirectory(runner)
+
 file(GLOB api_tests CONFIGURE_DEPENDS api/*.c)
 foreach(source IN LISTS api_tests)
   get_filename_component(name ${source} NAME_WE)
