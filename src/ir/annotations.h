@@ -7,17 +7,37 @@
 #define NO_MEMBER UINT32_MAX        // the instruction itself
 #define ANY_MEMBER (UINT32_MAX - 1) // whichever member of a struct has one
 
+// The decoration that each bit of FLAG_DECORATIONS stands for.
+static const uint32_t flag_decorations[] = {DecorationRelaxedPrecision, DecorationNoContraction, DecorationNonUniform,
+                                            DecorationNoSignedWrap, DecorationNoUnsignedWrap};
+
 // The flag that stands for a decoration on an instruction itself; 0 for one that is kept in the side list.
-uint16_t decoration_flag(uint32_t decoration);
+static inline uint16_t decoration_flag(uint32_t decoration) {
+    for (size_t bit = 0; bit < COUNT_OF(flag_decorations); bit++)
+        if (flag_decorations[bit] == decoration) return (uint16_t)(1U << bit);
+    return 0;
+}
 
 static inline bool annotation_is_name(const Annotation *each) { return each->op == OpName || each->op == OpMemberName; }
 
 // The member that an annotation is about, or NO_MEMBER. When there is one, it is words[0].
-uint32_t annotation_member(const Annotation *each);
+static inline uint32_t annotation_member(const Annotation *each) {
+    const bool on_member = each->op == OpMemberName || each->op == OpMemberDecorate ||
+                           each->op == OpMemberDecorateString || each->op == OpMemberDecorateIdEXT;
+    return on_member ? each->words[0] : NO_MEMBER;
+}
 
 // The decoration of an annotation that is not a name.
 static inline uint32_t annotation_decoration(const Annotation *each) {
     return each->words[annotation_member(each) != NO_MEMBER];
+}
+
+// The flags that an annotation gives its instruction.
+static inline uint16_t annotation_flags(const Annotation *each) {
+    if (annotation_is_name(each)) return 0;
+    const uint32_t decoration = annotation_decoration(each);
+    const bool is_volatile = decoration == DecorationVolatile || decoration == DecorationCoherent;
+    return is_volatile ? FLAG_DECORATED | FLAG_VOLATILE : FLAG_DECORATED;
 }
 
 // Finds a decoration in the side list; NULL if it is absent. The pointer lasts until the next annotation is added.

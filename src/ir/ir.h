@@ -36,6 +36,7 @@ enum {
     FLAG_DECORATED = 1 << 7, // has an annotation other than a name
     FLAG_OPAQUE = 1 << 8,    // a type that is or holds an image, sampler, logical pointer or other handle
     FLAG_TEMPORARY = 1 << 9, // a variable that hone made, and must promote again
+    FLAG_FORWARD_DECLARED = 1 << 10, // a pointer type that may be part of its own pointee
 };
 
 struct Inst {
@@ -96,12 +97,12 @@ struct Function {
     Block *entry;       // NULL for a declaration
     BlockVector blocks; // as read, unreachable ones included; passes do not keep it up
     BlockVector order;  // structured order, from cfg_update
-    InstVector calls;   // the OpFunctionCalls as read
+    InstVector calls;   // its OpFunctionCalls, among them some that have since gone
     uint32_t index;     // in Module.functions
     bool cfg_valid;     // clear it after changing any edge or merge
-    bool pruned;        // cfg_prune has nothing to do
     bool irreducible;
     bool is_entry_point;
+    bool address_taken; // code refers to it other than by a call
     Inst *debug_function; // the DebugFunction that it defines, or NULL
 };
 
@@ -138,6 +139,7 @@ struct Module {
     Dialect dialect;
     void *dialect_data; // what that dialect's reader keeps for its writer
     uint32_t version, generator;
+    uint32_t input_words;
     bool structured; // every branch is covered by merge instructions
 
     // Removed entries of these vectors stay, as OpNop or OpReplaced: see ir_is_live.
@@ -299,6 +301,15 @@ static inline void ir_replace(Inst *old, Inst *replacement) {
 static inline void ir_remove(Inst *inst) {
     ir_unlink(inst);
     inst->op = OpNop;
+}
+
+// Replaces a phi by one with room for `extra` more inputs, and returns that.
+Inst *phi_widen(Module *module, Inst *phi, uint32_t extra);
+
+// `edge` is the predecessor's terminator. The phi must have room.
+static inline void phi_append(Inst *phi, Inst *value, Inst *edge) {
+    phi->refs[phi->ref_count++] = value;
+    phi->refs[phi->ref_count++] = edge;
 }
 
 Inst *ir_add_local(Module *module, Function *function, Inst *pointee); // a new Function variable

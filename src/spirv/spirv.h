@@ -14,6 +14,7 @@ Module *spirv_read(hone_context *context, const void *input, size_t size);
 
 typedef struct WriteOptions {
     bool keep_ids;    // or else number them from 1
+    bool strip_debug; // names, source, lines and the debug instruction sets
     bool drop_unused; // types, constants, variables and imports that nothing needs
     bool keep_bindings, keep_interface, keep_spec_constants; // exceptions to drop_unused
 } WriteOptions;

@@ -1,0 +1,41 @@
+#include "api/load.h"
+#include "ir/print.h"
+#include "opt/passes.h"
+#include "spirv/spirv.h"
+
+typedef struct Request {
+    const void *input;
+    size_t size;
+    const hone_options *options;
+    hone_bytes *output;
+} Request;
+
+static void optimize(hone_context *context, void *data) {
+    const Request *request = data;
+    const hone_options *options = request->options;
+    Module *module = module_load(context, request->input, request->size);
+    run_steps(module, options);
+    *request->output = spirv_write(module, (WriteOptions){.keep_ids = !options->step_count,
+                                                          .strip_debug = options->strip_debug,
+                                                          .drop_unused = options->engines & ENGINE_DROP_UNUSED,
+                                                          .keep_bindings = options->preserve_bindings,
+                                                          .keep_interface = options->preserve_interface,
+                                                          .keep_spec_constants = options->preserve_spec_constants});
+}
+
+hone_status hone_optimize(hone_context *context, const void *input, size_t size, const hone_options *options,
+                          hone_bytes *output) {
+    *output = (hone_bytes){0};
+    return context_run(context, optimize, &(Request){input, size, options, output});
+}
+
+static void dump(hone_context *context, void *data) {
+    const Request *request = data;
+    const Text text = ir_print(module_load(context, request->input, request->size), NULL);
+    *request->output = (hone_bytes){text.items, text.count};
+}
+
+hone_status hone_dump(hone_context *context, const void *input, size_t size, hone_bytes *text) {
+    *text = (hone_bytes){0};
+    return context_run(context, dump, &(Request){input, size, NULL, text});
+}

@@ -1,0 +1,9 @@
+#ifndef HONE_IR_PRINT_H
+#define HONE_IR_PRINT_H
+
+#include "ir/ir.h"
+
+// Prints a module for people, into its arena. `spell` names the opcodes from OP_DIALECT_FIRST on, and may be NULL.
+Text ir_print(Module *module, const char *(*spell)(uint32_t op));
+
+#endif

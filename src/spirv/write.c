@@ -1,0 +1,175 @@
+// Encodes instructions and functions, and joins the sections.
+#include "analysis/cfg.h"
+#include "ir/edit_cfg.h"
+#include "spirv/writer.h"
+
+uint32_t writer_first_mention(Writer *writer, Inst *inst) {
+    if (inst->op == OpReplaced) return writer_id(writer, ir_follow(inst));
+    Arena *scratch = writer->module->scratch;
+    if (!writer_has_id(writer, inst)) {
+        inst->note.number = writer->options.keep_ids ? inst->id : writer->next_id++;
+        if (inst->annotations || inst->flags & FLAG_DECORATIONS) VECTOR_PUSH(scratch, writer->annotated, inst);
+        if (!inst->block) VECTOR_PUSH(scratch, writer->needed, inst);
+    }
+    inst->mark = writer->mark;
+    if (!inst->block && (inst->op == OpVariable || inst->op == OpFunction || inst->op == OpUntypedVariableKHR))
+        VECTOR_PUSH(scratch, writer->uses, inst);
+    return (uint32_t)inst->note.number;
+}
+
+static Inst *glsl_import(Module *module) {
+    if (!module->ext_sets[EXT_GLSL]) {
+        module->ext_sets[EXT_GLSL] = ir_create(module, OpExtInstImport, NULL, NO_REFS, string_pack(module, "GLSL.std.450"));
+        VECTOR_PUSH(module->arena, module->imports, module->ext_sets[EXT_GLSL]);
+    }
+    return module->ext_sets[EXT_GLSL];
+}
+
+static void encode_tail(Writer *writer, const Inst *inst, uint32_t next_ref, uint32_t *words) {
+    const uint32_t *literals = ir_literals(inst);
+    uint32_t next_literal = 0;
+    Tail tail;
+    tail_start(&tail, writer->module, inst);
+    while (next_ref < inst->ref_count) {
+        if (tail_wants_id(&tail) || next_literal == inst->literal_count) {
+            *words++ = writer_id(writer, inst->refs[next_ref++]);
+            tail_take_id(&tail);
+        } else {
+            *words++ = literals[next_literal];
+            tail_take_literal(&tail, literals[next_literal++]);
+        }
+    }
+    while (next_literal < inst->literal_count) *words++ = literals[next_literal++];
+}
+
+static ALWAYS_INLINE void encode(Writer *writer, Section section, Inst *inst) {
+    const OpShape shape = op_shapes[inst->op];
+    const bool is_glsl = op_is_glsl(inst->op);
+    const bool has_type = shape.traits & SHAPE_TYPE;
+    const bool has_result = shape.traits & SHAPE_RESULT;
+    const uint32_t count = 1U + has_type + has_result + 2U * is_glsl + inst->ref_count + inst->literal_count;
+    uint32_t *words = writer_open(writer, section, is_glsl ? OpExtInst : inst->op, count) + 1;
+    if (has_type) *words++ = writer_id(writer, inst->type);
+    if (has_result) *words++ = writer_id(writer, inst);
+    if (is_glsl) {
+        *words++ = writer_id(writer, glsl_import(writer->module));
+        *words++ = (uint32_t)inst->op - OP_GLSL_BASE;
+    }
+    const uint32_t leading = !inst->literal_count || inst->ref_count < shape.leading ? inst->ref_count : shape.leading;
+    for (uint32_t i = 0; i < leading; i++) *words++ = writer_id(writer, inst->refs[i]);
+    if (inst->literal_count) encode_tail(writer, inst, leading, words);
+}
+
+void write_inst(Writer *writer, Section section, Inst *inst) { encode(writer, section, inst); }
+
+static void write_phi(Writer *writer, Inst *phi) {
+    uint32_t *words = writer_open(writer, SECTION_FUNCTIONS, OpPhi, 3U + phi->ref_count);
+    words[1] = writer_id(writer, phi->type);
+    words[2] = writer_id(writer, phi);
+    for (uint32_t i = 0; i < phi_count(phi); i++) {
+        words[3 + 2 * i] = writer_id(writer, phi_value(phi, i));
+        words[4 + 2 * i] = writer_id(writer, phi_block(phi, i)->label);
+    }
+}
+
+// Where an unreachable block must still branch for its construct to be valid: a loop needs its back edge, and a
+// continue construct may have no other way out.
+static Block *stub_target(const Block *stub) {
+    if (!stub->in_continue) return NULL;
+    return stub->construct == stub->loop && stub->in_own_continue ? stub->loop : block_merge(stub->construct);
+}
+
+static void connect_stubs(Module *module, const Function *function) {
+    for (uint32_t i = 0; i < function->order.count; i++) {
+        Block *stub = function->order.items[i];
+        Block *target = stub->reachable ? NULL : stub_target(stub);
+        if (!target) continue;
+        Inst *branch = cfg_set_terminator(module, stub, OpBranch, REFS(target->label), NO_LITERALS);
+        for (Inst *phi = target->first; phi->op == OpPhi; phi = phi->next) {
+            phi = phi_widen(module, phi, 1);
+            phi_append(phi, constant_undef(module, phi->type), branch);
+        }
+    }
+}
+
+static void write_block(Writer *writer, const Block *block) {
+    const bool with_debug = !writer->options.strip_debug;
+    writer_open(writer, SECTION_FUNCTIONS, OpLabel, 2)[1] = writer_id(writer, block->label);
+    Inst *inst = block->first;
+    for (; inst->op == OpPhi || inst->op == OpVariable || inst->op == OpUntypedVariableKHR; inst = inst->next) {
+        if (with_debug && inst->location && inst->op != OpPhi) write_line(writer, SECTION_FUNCTIONS, inst->location);
+        if (inst->op == OpPhi)
+            write_phi(writer, inst);
+        else
+            write_inst(writer, SECTION_FUNCTIONS, inst);
+    }
+    if (with_debug && !block->index && block->function->debug_function) write_function_definition(writer, block->function);
+    for (; inst; inst = inst->next) {
+        if (UNLIKELY(inst->location != writer->location) && with_debug) write_location(writer, inst->location);
+        if (!inst->next && block->merge) write_inst(writer, SECTION_FUNCTIONS, block->merge);
+        if (UNLIKELY(inst->op > OP_GRAMMAR_END)) {
+            if (with_debug) write_debug_value(writer, inst);
+        } else {
+            encode(writer, SECTION_FUNCTIONS, inst);
+        }
+    }
+    if (writer->place.file || writer->place.scope) writer->place = (Location){0}; // both end with the block
+    writer->location = 0;
+}
+
+static void write_function(Writer *writer, Function *function) {
+    Module *module = writer->module;
+    if (function->entry) {
+        cfg_prune(module, function);
+        connect_stubs(module, function);
+    }
+    writer->mark = ir_new_mark(module);
+    writer->first_use[function->index] = writer->uses.count;
+    if (function->entry && function->inst->location && !writer->options.strip_debug)
+        write_line(writer, SECTION_FUNCTIONS, function->inst->location);
+    write_inst(writer, SECTION_FUNCTIONS, function->inst);
+    for (uint32_t i = 0; i < function->params.count; i++) write_inst(writer, SECTION_FUNCTIONS, function->params.items[i]);
+    if (function->entry)
+        for (uint32_t i = 0; i < function->order.count; i++) write_block(writer, function->order.items[i]);
+    writer_open(writer, SECTION_FUNCTIONS, OpFunctionEnd, 1);
+}
+
+static hone_bytes join_sections(const Writer *writer) {
+    Module *module = writer->module;
+    const uint32_t bound = writer->options.keep_ids ? module->next_id : writer->next_id;
+    if (bound > module->context->limits.id_bound)
+        context_fail(module->context, HONE_ERROR_LIMIT, "the result needs %u ids, past the limit of %u", bound,
+                     module->context->limits.id_bound);
+    const uint32_t header[] = {SPIRV_MAGIC, module->version, module->generator, bound, 0};
+    size_t size = sizeof(header);
+    for (uint32_t i = 0; i < SECTION_COUNT; i++) size += writer->sections[i].count * sizeof(uint32_t);
+    char *output = arena_alloc(module->arena, size);
+    char *cursor = (char *)memcpy(output, header, sizeof(header)) + sizeof(header);
+    for (uint32_t i = 0; i < SECTION_COUNT; i++) {
+        if (!writer->sections[i].count) continue;
+        memcpy(cursor, writer->sections[i].items, writer->sections[i].count * sizeof(uint32_t));
+        cursor += writer->sections[i].count * sizeof(uint32_t);
+    }
+    return (hone_bytes){output, size};
+}
+
+hone_bytes spirv_write(Module *module, WriteOptions options) {
+    const ArenaMark scratch = arena_mark(module->scratch);
+    Writer writer = {.module = module, .options = options, .first_mark = ir_new_mark(module), .next_id = 1};
+    writer.first_use = ARENA_ARRAY(module->scratch, uint32_t, module->functions.count + 1);
+
+    // Growing these from nothing would cost a small module more than filling them.
+    const uint32_t guess = module->input_words < 2048 ? module->input_words : 2048;
+    for (uint32_t i = 0; i < SECTION_FUNCTIONS; i++) VECTOR_RESERVE(module->scratch, writer.sections[i], i < SECTION_NAMES ? 32 : guess / 2);
+    VECTOR_RESERVE(module->scratch, writer.sections[SECTION_FUNCTIONS], module->input_words);
+    VECTOR_RESERVE(module->scratch, writer.needed, guess / 4);
+    VECTOR_RESERVE(module->scratch, writer.annotated, guess / 8);
+    VECTOR_RESERVE(module->scratch, writer.uses, 32);
+
+    for (uint32_t i = 0; i < module->functions.count; i++) write_function(&writer, module->functions.items[i]);
+    writer.first_use[module->functions.count] = writer.uses.count;
+    write_globals(&writer);
+    const hone_bytes output = join_sections(&writer);
+    arena_release(module->scratch, scratch);
+    return output;
+}

@@ -1,0 +1,235 @@
+// Decides which declarations stay, and writes them in an order that defines each before its use.
+#include "spirv/writer.h"
+
+// States of a global, in the high half of its note.
+#define OPENED ((uint64_t)1 << 32)
+#define ANNOUNCED ((uint64_t)1 << 33) // by OpTypeForwardPointer
+#define LISTED ((uint64_t)1 << 34)    // in the interface being written
+#define LISTED_BEFORE ((uint64_t)1 << 35)
+
+static bool is_variable(const Inst *inst) { return inst->op == OpVariable || inst->op == OpUntypedVariableKHR; }
+
+static bool has_decoration(const Module *module, const Inst *inst, uint32_t decoration) {
+    return decoration_find(module, inst, NO_MEMBER, decoration) != NULL;
+}
+
+// Does declaring this variable have an effect, even if no code uses it?
+static bool matters_unused(const Writer *writer, const Inst *variable) {
+    const Module *module = writer->module;
+    switch (ir_literal(variable, 0)) {
+    case StorageClassOutput: return true;
+    case StorageClassInput: { // these turn on shading per sample, or feed the next stage by themselves
+        const uint32_t built_in = decoration_value(module, variable, NO_MEMBER, DecorationBuiltIn, UINT32_MAX);
+        return built_in == BuiltInSampleId || built_in == BuiltInSamplePosition ||
+               has_decoration(module, variable, DecorationSample) || has_decoration(module, variable, DecorationPassthroughNV);
+    }
+    case StorageClassRayPayloadKHR:
+    case StorageClassCallableDataKHR: return module_has_capability(module, CapabilityRayTracingNV); // used by location
+    default: return writer->options.keep_bindings && has_decoration(module, variable, DecorationBinding);
+    }
+}
+
+// ---- Entry points ----
+
+static bool belongs_in_interface(const Module *module, const Inst *variable) {
+    const uint32_t storage = ir_literal(variable, 0);
+    return module->version >= SPIRV_VERSION(1, 4) || storage == StorageClassInput || storage == StorageClassOutput;
+}
+
+// Adds to `found` the functions that `function` reaches and the variables that they use, flagged as LISTED.
+static void find_uses(Writer *writer, Inst *function, InstVector *found) {
+    Arena *scratch = writer->module->scratch;
+    function->note.number |= LISTED;
+    VECTOR_PUSH(scratch, *found, function);
+    for (uint32_t next = 0; next < found->count; next++) {
+        if (found->items[next]->op != OpFunction) continue;
+        const uint32_t index = found->items[next]->function->index;
+        for (uint32_t i = writer->first_use[index]; i < writer->first_use[index + 1]; i++) {
+            Inst *used = writer->uses.items[i];
+            if (used->note.number & LISTED) continue;
+            used->note.number |= LISTED;
+            VECTOR_PUSH(scratch, *found, used);
+        }
+    }
+}
+
+// The interface keeps its order, loses what is unused, and gains what is missing.
+static void write_entry_point(Writer *writer, const Inst *entry) {
+    Module *module = writer->module;
+    const bool keep_all = !writer->options.drop_unused || writer->options.keep_interface;
+    InstVector used = {0};
+    VECTOR_RESERVE(module->scratch, used, 32);
+    find_uses(writer, ir_ref(entry, 0), &used);
+    InstVector refs = {0};
+    VECTOR_RESERVE(module->scratch, refs, entry->ref_count + used.count);
+    refs.items[refs.count++] = used.items[0];
+    for (uint32_t i = 1; i < entry->ref_count + used.count; i++) {
+        Inst *variable = i < entry->ref_count ? ir_ref(entry, i) : used.items[i - entry->ref_count];
+        if (!is_variable(variable) || !belongs_in_interface(module, variable)) continue;
+        const uint64_t state = writer_has_id(writer, variable) ? variable->note.number : 0;
+        if (state & LISTED_BEFORE || !(state & LISTED || keep_all || matters_unused(writer, variable))) continue;
+        writer_id(writer, variable);
+        variable->note.number |= LISTED_BEFORE;
+        refs.items[refs.count++] = variable;
+    }
+    for (uint32_t i = 0; i < used.count; i++) used.items[i]->note.number &= ~LISTED;
+    for (uint32_t i = 0; i < refs.count; i++) refs.items[i]->note.number &= ~LISTED_BEFORE;
+    Inst *copy = ir_create(module, OpEntryPoint, NULL, (Refs){refs.items, refs.count}, literals_from(entry, 0));
+    write_inst(writer, SECTION_ENTRY_POINTS, copy);
+}
+
+// ---- Declarations ----
+
+static bool is_root(const Writer *writer, const Inst *inst) {
+    const Module *module = writer->module;
+    if (op_is_ext_inst(inst->op)) {
+        if (!is_debug_record(module, inst)) return true;
+        return !writer->options.strip_debug && (!writer->options.drop_unused || is_debug_root(inst));
+    }
+    if (!writer->options.drop_unused) return true;
+    if (!(inst->flags & FLAG_DECORATED) || op_declares_type(inst->op)) return false;
+    if (!is_variable(inst))
+        return has_decoration(module, inst, DecorationBuiltIn) ||
+               (writer->options.keep_spec_constants && has_decoration(module, inst, DecorationSpecId));
+    if (writer_has_id(writer, inst)) return true;
+    const uint32_t storage = ir_literal(inst, 0);
+    return has_decoration(module, inst, DecorationLinkageAttributes) ||
+           (storage != StorageClassInput && storage != StorageClassOutput && matters_unused(writer, inst));
+}
+
+// Does it go in the declarations section, and has it not been started?
+static bool is_unwritten(const Writer *writer, const Inst *inst) {
+    if (writer_has_id(writer, inst) && inst->note.number & OPENED) return false;
+    return inst->op != OpNop && inst->op != OpFunction && inst->op != OpString && inst->op != OpExtInstImport &&
+           inst->op != OpFunctionParameter;
+}
+
+// Must `needed` be written before `user`?
+static bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
+    if (needed->flags & FLAG_FORWARD_DECLARED && op_declares_type(user->op)) {
+        const uint32_t id = writer_id(writer, needed);
+        if (!(needed->note.number & ANNOUNCED)) {
+            uint32_t *words = writer_open(writer, SECTION_DECLARATIONS, OpTypeForwardPointer, 3);
+            words[1] = id;
+            words[2] = ir_literal(needed, 0);
+            needed->note.number |= ANNOUNCED;
+        }
+        return false;
+    }
+    if (!is_unwritten(writer, needed)) return false;
+    if (!op_is_ext_inst(needed->op) || !op_is_ext_inst(user->op)) return true;
+    // Where records may form a cycle, the references that led forwards in the input still do.
+    const bool may_lead = user->op == OpExtInstWithForwardRefsKHR ||
+                          (ext_set_of(writer->module, user->refs[0]) != EXT_SHADER_DEBUG && ir_literal(user, 0) == ExtDebugTypeComposite);
+    return !may_lead;
+}
+
+typedef struct Frame {
+    Inst *inst;
+    uint32_t next; // 0 for its type, then its refs
+} Frame;
+
+typedef VECTOR(Frame) FrameVector;
+
+static Frame open_declaration(Writer *writer, Inst *inst) {
+    writer_id(writer, inst);
+    inst->note.number |= OPENED;
+    if (is_debug_record(writer->module, inst)) forget_dropped_code(writer, inst);
+    return (Frame){inst, 0};
+}
+
+static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
+    const bool has_lines = writer->module->locations.count > 1 && !writer->options.strip_debug;
+    for (Frame top = open_declaration(writer, inst);;) {
+        if (top.next <= top.inst->ref_count) {
+            Inst *needed = top.next ? ir_ref(top.inst, top.next - 1) : top.inst->type;
+            top.next++;
+            if (!must_precede(writer, needed, top.inst)) continue;
+            VECTOR_PUSH(writer->module->scratch, *stack, top);
+            top = open_declaration(writer, needed);
+            continue;
+        }
+        if (has_lines && top.inst->op == OpVariable) write_line(writer, SECTION_DECLARATIONS, top.inst->location);
+        write_inst(writer, SECTION_DECLARATIONS, top.inst);
+        top.inst->note.number |= ANNOUNCED;
+        if (!stack->count) return;
+        top = VECTOR_POP(*stack);
+    }
+}
+
+static void write_annotations(Writer *writer, const Inst *inst) {
+    const uint32_t id = (uint32_t)inst->note.number;
+    for (uint32_t bit = 0, flags = inst->flags & FLAG_DECORATIONS; flags; bit++, flags >>= 1) {
+        if (!(flags & 1)) continue;
+        uint32_t *words = writer_open(writer, SECTION_DECORATIONS, OpDecorate, 3);
+        words[1] = id;
+        words[2] = flag_decorations[bit];
+    }
+    for (uint32_t index = inst->annotations; index;) {
+        const Annotation *each = &writer->module->annotations.items[index];
+        index = each->next;
+        const bool is_name = annotation_is_name(each);
+        if (is_name && writer->options.strip_debug) continue;
+        const uint32_t id_count = each->ids ? each->ids->ref_count : 0;
+        uint32_t *words = writer_open(writer, is_name ? SECTION_NAMES : SECTION_DECORATIONS, each->op, 2 + each->word_count + id_count);
+        words[1] = id;
+        for (uint32_t i = 0; i < each->word_count; i++) words[2 + i] = each->words[i];
+        for (uint32_t i = 0; i < id_count; i++) words[2 + each->word_count + i] = writer_id(writer, each->ids->refs[i]);
+    }
+}
+
+static void write_declarations(Writer *writer) {
+    const Module *module = writer->module;
+    FrameVector stack = {0};
+    // Roots get their ids first, so that debug records know which variables stay.
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        Inst *inst = module->globals.items[i];
+        if (ir_is_live(inst) && is_root(writer, inst)) writer_id(writer, inst);
+    }
+    // The input's order is kept where it can be: some records continue the one before them.
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        Inst *inst = module->globals.items[i];
+        if (writer_has_id(writer, inst) && is_unwritten(writer, inst)) write_declaration(writer, inst, &stack);
+    }
+    for (uint32_t declared = 0, annotated = 0; declared < writer->needed.count || annotated < writer->annotated.count;) {
+        while (annotated < writer->annotated.count) write_annotations(writer, writer->annotated.items[annotated++]);
+        for (; declared < writer->needed.count; declared++)
+            if (is_unwritten(writer, writer->needed.items[declared]))
+                write_declaration(writer, writer->needed.items[declared], &stack);
+    }
+    if (writer->place.file) writer_open(writer, SECTION_DECLARATIONS, OpNoLine, 1);
+}
+
+// ---- The other sections ----
+
+// With `only_needed`, leaves out what has a result that nothing mentions.
+static void write_list(Writer *writer, Section section, InstVector list, bool only_needed) {
+    for (uint32_t i = 0; i < list.count; i++) {
+        Inst *inst = list.items[i];
+        const bool has_result = op_shapes[inst->op].traits & SHAPE_RESULT;
+        if (!ir_is_live(inst) || (only_needed && has_result && !writer_has_id(writer, inst))) continue;
+        if (has_result || section != SECTION_SOURCES || !writer->options.strip_debug) write_inst(writer, section, inst);
+    }
+}
+
+void write_globals(Writer *writer) {
+    Module *module = writer->module;
+    const WriteOptions options = writer->options;
+    if (!writer->mark) writer->mark = writer->first_mark;
+    for (uint32_t i = 0; i < module->entry_points.count; i++)
+        if (ir_is_live(module->entry_points.items[i])) write_entry_point(writer, module->entry_points.items[i]);
+    write_list(writer, SECTION_MODES, module->modes, false);
+    for (uint32_t i = 0; i < module->sources.count && !options.strip_debug; i++) {
+        Inst *source = module->sources.items[i];
+        if (source->op == OpSource && source->ref_count) writer_id(writer, source->refs[0]);
+    }
+    write_declarations(writer);
+
+    const bool only_needed = options.drop_unused || options.strip_debug;
+    write_list(writer, SECTION_PREAMBLE, module->capabilities, false);
+    write_list(writer, SECTION_PREAMBLE, module->extensions, false);
+    write_list(writer, SECTION_PREAMBLE, module->imports, only_needed);
+    write_list(writer, SECTION_PREAMBLE, module->settings, false);
+    write_list(writer, SECTION_SOURCES, module->sources, only_needed);
+    if (!options.strip_debug) write_list(writer, SECTION_PROCESSES, module->processes, false);
+}

@@ -1,0 +1,75 @@
+// What the parts of the SPIR-V writer share. Functions are written first: whatever they mention is thereby known to be
+// needed, so unused declarations cost nothing.
+#ifndef HONE_SPIRV_WRITER_H
+#define HONE_SPIRV_WRITER_H
+
+#include "ir/annotations.h"
+#include "ir/types.h"
+#include "spirv/grammar.h"
+#include "spirv/spirv.h"
+
+// In the order of the file.
+typedef enum Section {
+    SECTION_PREAMBLE,
+    SECTION_ENTRY_POINTS,
+    SECTION_MODES,
+    SECTION_SOURCES,
+    SECTION_NAMES,
+    SECTION_PROCESSES,
+    SECTION_DECORATIONS,
+    SECTION_DECLARATIONS,
+    SECTION_FUNCTIONS,
+    SECTION_COUNT
+} Section;
+
+typedef struct Writer {
+    Module *module;
+    WriteOptions options;
+    WordVector sections[SECTION_COUNT];
+
+    // An instruction has an id once its mark is at least first_mark. The low half of its note is that id. Each function
+    // has a mark of its own, so that its first mention of a global is seen.
+    uint32_t first_mark, mark;
+    uint32_t next_id;
+    InstVector needed;    // globals that have an id
+    InstVector annotated; // whatever has an id and a name or decoration
+    InstVector uses;      // the variables and functions that each function mentions
+    uint32_t *first_use;  // by Function.index, with one more entry for the end
+
+    Location place; // the line and scope in force
+    uint32_t location;
+} Writer;
+
+uint32_t writer_first_mention(Writer *writer, Inst *inst);
+
+static inline uint32_t writer_id(Writer *writer, Inst *inst) {
+    return inst->mark == writer->mark ? (uint32_t)inst->note.number : writer_first_mention(writer, inst);
+}
+
+static inline bool writer_has_id(const Writer *writer, const Inst *inst) { return inst->mark >= writer->first_mark; }
+
+// Returns room for an instruction of `count` words, with the first filled in.
+static inline uint32_t *writer_open(Writer *writer, Section section, uint32_t op, uint32_t count) {
+    if (UNLIKELY(count > UINT16_MAX)) ir_fail_operand_count(writer->module);
+    WordVector *words = &writer->sections[section];
+    VECTOR_RESERVE(writer->module->scratch, *words, count);
+    uint32_t *start = words->items + words->count;
+    words->count += count;
+    start[0] = count << 16 | op;
+    return start;
+}
+
+void write_inst(Writer *writer, Section section, Inst *inst);
+
+// write_debug.c
+void write_line(Writer *writer, Section section, uint32_t location); // OpLine only, as variables and phis need
+void write_location(Writer *writer, uint32_t location);
+void write_debug_value(Writer *writer, const Inst *inst);
+void write_function_definition(Writer *writer, const Function *function);
+bool is_debug_root(const Inst *record);
+void forget_dropped_code(Writer *writer, Inst *record);
+
+// write_globals.c: every section but the functions, which must be written first.
+void write_globals(Writer *writer);
+
+#endif
