@@ -43,7 +43,7 @@ set_target_properties(hone_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSIO
 
 # ---- The command ----
 
-add_subdirectory(cli EXCLUDE_FROM_ALL)
+add_subdirectory(cli)
 
 # ---- Tests and the benchmark ----
 

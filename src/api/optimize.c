@@ -15,7 +15,7 @@ static void optimize(hone_context *context, void *data) {
     const hone_options *options = request->options;
     Module *module = module_load(context, request->input, request->size);
     run_steps(module, options);
-    *request->output = spirv_write(module, (WriteOptions){.keep_ids = !options->step_count,
+    *request->output = spirv_write(module, (WriteOptions){.keep_ids = !options->step_count && !options->compact_ids,
                                                           .strip_debug = options->strip_debug,
                                                           .drop_unused = options->engines & ENGINE_DROP_UNUSED,
                                                           .keep_bindings = options->preserve_bindings,
@@ -26,7 +26,11 @@ static void optimize(hone_context *context, void *data) {
 hone_status hone_optimize(hone_context *context, const void *input, size_t size, const hone_options *options,
                           hone_bytes *output) {
     *output = (hone_bytes){0};
-    return context_run(context, optimize, &(Request){input, size, options, output});
+    const uint32_t id_bound = context->limits.id_bound;
+    if (options->max_id_bound) context->limits.id_bound = options->max_id_bound;
+    const hone_status status = context_run(context, optimize, &(Request){input, size, options, output});
+    context->limits.id_bound = id_bound;
+    return status;
 }
 
 static void dump(hone_context *context, void *data) {

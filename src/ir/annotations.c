@@ -15,7 +15,8 @@ const Annotation *decoration_find(const Module *module, const Inst *inst, uint32
     return NULL;
 }
 
-uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration, uint32_t absent) {
+uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration,
+                          uint32_t absent) {
     const Annotation *found = decoration_find(module, inst, member, decoration);
     const uint32_t position = member == NO_MEMBER ? 1 : 2;
     return found && position < found->word_count ? found->words[position] : absent;
@@ -132,7 +133,8 @@ bool module_has_capability(const Module *module, uint32_t capability) {
 
 void module_add_capability(Module *module, uint32_t capability) {
     if (module_has_capability(module, capability)) return;
-    VECTOR_PUSH(module->arena, module->capabilities, ir_create(module, OpCapability, NULL, NO_REFS, LITERALS(capability)));
+    VECTOR_PUSH(module->arena, module->capabilities,
+                ir_create(module, OpCapability, NULL, NO_REFS, LITERALS(capability)));
 }
 
 void module_add_extension(Module *module, const char *name) {
@@ -140,7 +142,8 @@ void module_add_extension(Module *module, const char *name) {
         const Inst *each = module->extensions.items[i];
         if (each->op == OpExtension && string_equals(literals_from(each, 0), name)) return;
     }
-    VECTOR_PUSH(module->arena, module->extensions, ir_create(module, OpExtension, NULL, NO_REFS, string_pack(module, name)));
+    VECTOR_PUSH(module->arena, module->extensions,
+                ir_create(module, OpExtension, NULL, NO_REFS, string_pack(module, name)));
 }
 
 uint32_t location_add(Module *module, Location location) {

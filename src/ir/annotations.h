@@ -44,7 +44,8 @@ static inline uint16_t annotation_flags(const Annotation *each) {
 const Annotation *decoration_find(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration);
 
 // A decoration's first operand, or `absent`.
-uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration, uint32_t absent);
+uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration,
+                          uint32_t absent);
 
 // `words` are the decoration and its operands, as in LITERALS(DecorationLocation, 3).
 void decoration_add(Module *module, Inst *inst, uint32_t member, Literals words);
@@ -80,6 +81,7 @@ static inline const Location *location_of(const Module *module, const Inst *inst
 }
 
 // Fails the call with a message that names the source line of `inst`, or else its function and id.
-PRINTF_LIKE(4, 5) _Noreturn void ir_fail_at(Module *module, const Inst *inst, hone_status status, const char *format, ...);
+PRINTF_LIKE(4, 5)
+_Noreturn void ir_fail_at(Module *module, const Inst *inst, hone_status status, const char *format, ...);
 
 #endif

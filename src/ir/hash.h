@@ -4,7 +4,9 @@
 
 #include "ir/ir.h"
 
-static inline uint32_t hash_mix(uint32_t hash, uint32_t word) { return ((hash << 7 | hash >> 25) ^ word) * 0x9E3779B1U; }
+static inline uint32_t hash_mix(uint32_t hash, uint32_t word) {
+    return ((hash << 7 | hash >> 25) ^ word) * 0x9E3779B1U;
+}
 
 // The refs must be resolved.
 static inline uint32_t hash_operation(uint32_t op, const Inst *type, Refs refs, Literals literals) {

@@ -31,11 +31,11 @@ enum {
     FLAG_NO_UNSIGNED_WRAP = 1 << 4,
     FLAG_DECORATIONS = (1 << 5) - 1,
     // Facts that are never written out.
-    FLAG_EXACT = 1 << 5,     // float rewrites must keep its bits: set with NoContraction, and for other causes
-    FLAG_VOLATILE = 1 << 6,  // a variable, or a type with a member, that is Volatile or Coherent
-    FLAG_DECORATED = 1 << 7, // has an annotation other than a name
-    FLAG_OPAQUE = 1 << 8,    // a type that is or holds an image, sampler, logical pointer or other handle
-    FLAG_TEMPORARY = 1 << 9, // a variable that hone made, and must promote again
+    FLAG_EXACT = 1 << 5,             // float rewrites must keep its bits: set with NoContraction, and for other causes
+    FLAG_VOLATILE = 1 << 6,          // a variable, or a type with a member, that is Volatile or Coherent
+    FLAG_DECORATED = 1 << 7,         // has an annotation other than a name
+    FLAG_OPAQUE = 1 << 8,            // a type that is or holds an image, sampler, logical pointer or other handle
+    FLAG_TEMPORARY = 1 << 9,         // a variable that hone made, and must promote again
     FLAG_FORWARD_DECLARED = 1 << 10, // a pointer type that may be part of its own pointee
 };
 
@@ -58,8 +58,8 @@ struct Inst {
     uint16_t op, flags, ref_count, literal_count;
     uint32_t id; // the input's own, or a fresh one above those; 0 for a read instruction without a result
     union {
-        uint32_t location; // index into Module.locations; 0 for none
-        struct {           // of a type
+        uint32_t location;   // index into Module.locations; 0 for none
+        struct {             // of a type
             uint16_t leaves; // how many scalars, vectors and handles it holds, saturating
             uint16_t depth;
         } extent;
@@ -78,8 +78,8 @@ struct Block {
     Function *function;
 
     // The rest is what cfg_update found: see analysis/cfg.h.
-    Block **preds; // distinct and reachable, in order
-    Block *idom;   // NULL for the entry and for unreachable blocks
+    Block **preds;                           // distinct and reachable, in order
+    Block *idom;                             // NULL for the entry and for unreachable blocks
     Block *construct, *loop, *switch_header; // headers of the innermost ones around it; a loop hides outer switches
     uint32_t pred_count;
     uint32_t index;              // in Function.order, or NOT_ORDERED
@@ -102,7 +102,7 @@ struct Function {
     bool cfg_valid;     // clear it after changing any edge or merge
     bool irreducible;
     bool is_entry_point;
-    bool address_taken; // code refers to it other than by a call
+    bool address_taken;   // code refers to it other than by a call
     Inst *debug_function; // the DebugFunction that it defines, or NULL
 };
 
@@ -213,7 +213,7 @@ Inst *pointer_root(Inst *pointer);
 // ---- Building and editing ----
 
 Module *module_create(hone_context *context, Dialect dialect);
-Function *function_create(Module *module, Inst *inst); // adds it to the module, with no blocks
+Function *function_create(Module *module, Inst *inst);   // adds it to the module, with no blocks
 Block *block_create(Module *module, Function *function); // empty; it joins the function once an edge reaches it
 Block *block_for_label(Module *module, Function *function, Inst *label);
 
@@ -249,7 +249,9 @@ typedef struct Literals {
 #define NO_LITERALS ((Literals){NULL, 0})
 
 // The operands of an existing instruction, from `first` on.
-static inline Refs refs_from(const Inst *inst, uint32_t first) { return (Refs){inst->refs + first, inst->ref_count - first}; }
+static inline Refs refs_from(const Inst *inst, uint32_t first) {
+    return (Refs){inst->refs + first, inst->ref_count - first};
+}
 static inline Literals literals_from(const Inst *inst, uint32_t first) {
     return (Literals){ir_literals(inst) + first, inst->literal_count - first};
 }

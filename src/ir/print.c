@@ -69,7 +69,8 @@ static void print_annotations(Printer *printer, const Inst *inst) {
             const char *name = decoration_spelling(each.words[first]);
             PRINT(printer, "%s", name ? name : "Decoration");
             for (uint32_t i = first + (name != NULL); i < each.word_count; i++) PRINT(printer, " %u", each.words[i]);
-            for (uint32_t i = 0; each.ids && i < each.ids->ref_count; i++) PRINT(printer, " %%%u", ir_ref(each.ids, i)->id);
+            for (uint32_t i = 0; each.ids && i < each.ids->ref_count; i++)
+                PRINT(printer, " %%%u", ir_ref(each.ids, i)->id);
         }
         PRINT(printer, "]");
     }
@@ -123,8 +124,9 @@ static void print_function(Printer *printer, Function *function) {
 Text ir_print(Module *module, const char *(*spell)(uint32_t op)) {
     Printer printer = {.module = module, .spell = spell};
     PRINT(&printer, "; %s\n", module->dialect == DIALECT_SPIRV ? "SPIR-V" : "DXIL");
-    const InstVector lists[] = {module->capabilities, module->extensions, module->imports,   module->settings, module->entry_points,
-                                module->modes,        module->sources,    module->processes, module->globals};
+    const InstVector lists[] = {module->capabilities, module->extensions,   module->imports,
+                                module->settings,     module->entry_points, module->modes,
+                                module->sources,      module->processes,    module->globals};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (uint32_t k = 0; k < lists[i].count; k++)
             if (ir_is_live(lists[i].items[k])) print_inst(&printer, lists[i].items[k], "");

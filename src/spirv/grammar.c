@@ -68,6 +68,7 @@ void tail_expand(Tail *tail, uint32_t word) {
             if (word & 1) length = append_letters(letters, length, shape_letters + mask->operands[bit]);
         continue_with(tail, letters, length, tail->letter + 1);
     } else {
-        context_fail(tail->module->context, HONE_ERROR_INVALID, "Op%s has too many operands", op_spelling(tail->inst->op));
+        context_fail(tail->module->context, HONE_ERROR_INVALID, "Op%s has too many operands",
+                     op_spelling(tail->inst->op));
     }
 }

@@ -50,7 +50,8 @@ static ALWAYS_INLINE Inst *find(Reader *reader, uint32_t id) {
 static ALWAYS_INLINE Inst *find_operand(Reader *reader, uint32_t id) {
     Inst *inst = find(reader, id);
     const Block *home = inst->block;
-    const bool is_foreign = home && home != reader->block && (home->function != reader->function || inst->op != OpVariable);
+    const bool is_foreign =
+        home && home != reader->block && (home->function != reader->function || inst->op != OpVariable);
     reader->suspect |= is_foreign | (inst->op == OpPlaceholder) | (inst->op == OpFunction);
     return inst;
 }
@@ -360,7 +361,8 @@ static NEVER_INLINE Inst *decode_between_blocks(Reader *reader, uint32_t count) 
 static void read_function(Reader *reader, Inst *inst) {
     Module *module = reader->module;
     if (!module->functions.count)
-        module->structured = module_has_capability(module, CapabilityShader) || !module_has_capability(module, CapabilityKernel);
+        module->structured =
+            module_has_capability(module, CapabilityShader) || !module_has_capability(module, CapabilityKernel);
     Function *function = function_create(module, inst);
     inst->location = current_location(reader);
     reader->function = function;

@@ -43,11 +43,13 @@ static void apply_group(Reader *reader, uint32_t group_id, uint32_t id, uint32_t
     const Pending group = *pending_for(reader, group_id);
     for (uint32_t index = group.first; index; index = reader->module->annotations.items[index].next) {
         const Annotation each = reader->module->annotations.items[index];
-        if (!annotation_is_name(&each) && annotation_member(&each) == NO_MEMBER) attach_to_member(reader, id, member, each);
+        if (!annotation_is_name(&each) && annotation_member(&each) == NO_MEMBER)
+            attach_to_member(reader, id, member, each);
     }
     for (size_t i = 0; i < COUNT_OF(flag_decorations); i++)
         if (group.flags & decoration_flag(flag_decorations[i]))
-            attach_to_member(reader, id, member, (Annotation){.words = &flag_decorations[i], .op = OpDecorate, .word_count = 1});
+            attach_to_member(reader, id, member,
+                             (Annotation){.words = &flag_decorations[i], .op = OpDecorate, .word_count = 1});
 }
 
 // Moves the trailing ids of a decoration into a record of their own.

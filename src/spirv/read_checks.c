@@ -36,7 +36,9 @@ static bool is_sound_declaration(const Inst *inst) {
         for (uint32_t i = 0; i < inst->ref_count; i++)
             if (inst->refs[i]->type != type_member(inst->type, i)) return false;
         return inst->ref_count == type_member_count(inst->type);
-    case OpVariable: return inst->type->op == OpTypePointer && (!inst->ref_count || !inst->refs[0]->block || inst->refs[0]->op == OpVariable);
+    case OpVariable:
+        return inst->type->op == OpTypePointer &&
+               (!inst->ref_count || !inst->refs[0]->block || inst->refs[0]->op == OpVariable);
     default: return true;
     }
 }
@@ -108,7 +110,8 @@ static void check_phi(Reader *reader, Inst *phi) {
         phi->refs[i + 1] = parent->last;
     }
     if (phi->ref_count % 2 || (block->reachable && (matched != block->pred_count || !matched)))
-        context_fail(module->context, HONE_ERROR_INVALID, "phi %%%u does not have one value for each predecessor", phi->id);
+        context_fail(module->context, HONE_ERROR_INVALID, "phi %%%u does not have one value for each predecessor",
+                     phi->id);
 }
 
 // May `block` branch to `target` without heading a construct?
@@ -190,7 +193,8 @@ void check_function(Reader *reader) {
 // Checks the refs that could be resolved only at the end of the module.
 static void check_late_refs(Module *module, Inst *inst) {
     const bool names_code = inst->op == OpFunctionCall || inst->op == OpEntryPoint;
-    const bool is_mention = inst->op == OpExecutionMode || inst->op == OpExecutionModeId || is_debug_record(module, inst);
+    const bool is_mention =
+        inst->op == OpExecutionMode || inst->op == OpExecutionModeId || is_debug_record(module, inst);
     for (uint32_t i = 0; i < inst->ref_count; i++) {
         const bool was_forward = inst->refs[i]->op == OpReplaced;
         Inst *ref = inst->refs[i] = ir_ref(inst, i);

@@ -34,7 +34,8 @@ static void read_debug_line(Reader *reader, Inst *inst) {
     const Inst *source = require_record(reader, inst, 1);
     if (inst->ref_count != 6 || source->ref_count < 2) reader_fail(reader, "operands are missing");
     for (uint32_t i = 2; i < inst->ref_count; i++)
-        if (inst->refs[i]->block || inst->refs[i]->op == OpPlaceholder) return; // known only at run time: not a location
+        if (inst->refs[i]->block || inst->refs[i]->op == OpPlaceholder)
+            return; // known only at run time: not a location
     uint32_t line = 0;
     uint32_t column = 0;
     constant_index(inst->refs[2], &line);

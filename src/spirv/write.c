@@ -19,7 +19,8 @@ uint32_t writer_first_mention(Writer *writer, Inst *inst) {
 
 static Inst *glsl_import(Module *module) {
     if (!module->ext_sets[EXT_GLSL]) {
-        module->ext_sets[EXT_GLSL] = ir_create(module, OpExtInstImport, NULL, NO_REFS, string_pack(module, "GLSL.std.450"));
+        module->ext_sets[EXT_GLSL] =
+            ir_create(module, OpExtInstImport, NULL, NO_REFS, string_pack(module, "GLSL.std.450"));
         VECTOR_PUSH(module->arena, module->imports, module->ext_sets[EXT_GLSL]);
     }
     return module->ext_sets[EXT_GLSL];
@@ -103,7 +104,8 @@ static void write_block(Writer *writer, const Block *block) {
         else
             write_inst(writer, SECTION_FUNCTIONS, inst);
     }
-    if (with_debug && !block->index && block->function->debug_function) write_function_definition(writer, block->function);
+    if (with_debug && !block->index && block->function->debug_function)
+        write_function_definition(writer, block->function);
     for (; inst; inst = inst->next) {
         if (UNLIKELY(inst->location != writer->location) && with_debug) write_location(writer, inst->location);
         if (!inst->next && block->merge) write_inst(writer, SECTION_FUNCTIONS, block->merge);
@@ -128,7 +130,8 @@ static void write_function(Writer *writer, Function *function) {
     if (function->entry && function->inst->location && !writer->options.strip_debug)
         write_line(writer, SECTION_FUNCTIONS, function->inst->location);
     write_inst(writer, SECTION_FUNCTIONS, function->inst);
-    for (uint32_t i = 0; i < function->params.count; i++) write_inst(writer, SECTION_FUNCTIONS, function->params.items[i]);
+    for (uint32_t i = 0; i < function->params.count; i++)
+        write_inst(writer, SECTION_FUNCTIONS, function->params.items[i]);
     if (function->entry)
         for (uint32_t i = 0; i < function->order.count; i++) write_block(writer, function->order.items[i]);
     writer_open(writer, SECTION_FUNCTIONS, OpFunctionEnd, 1);
@@ -160,7 +163,8 @@ hone_bytes spirv_write(Module *module, WriteOptions options) {
 
     // Growing these from nothing would cost a small module more than filling them.
     const uint32_t guess = module->input_words < 2048 ? module->input_words : 2048;
-    for (uint32_t i = 0; i < SECTION_FUNCTIONS; i++) VECTOR_RESERVE(module->scratch, writer.sections[i], i < SECTION_NAMES ? 32 : guess / 2);
+    for (uint32_t i = 0; i < SECTION_FUNCTIONS; i++)
+        VECTOR_RESERVE(module->scratch, writer.sections[i], i < SECTION_NAMES ? 32 : guess / 2);
     VECTOR_RESERVE(module->scratch, writer.sections[SECTION_FUNCTIONS], module->input_words);
     VECTOR_RESERVE(module->scratch, writer.needed, guess / 4);
     VECTOR_RESERVE(module->scratch, writer.annotated, guess / 8);

@@ -22,7 +22,8 @@ static void change_line(Writer *writer, Section section, const Location *wanted)
     Location *place = &writer->place;
     if (is_same_line(place, wanted)) return;
     if (place->debug_line && !wanted->debug_line) write_record(writer, place->debug_line, ExtDebugNoLine, NO_REFS);
-    if (place->file && !place->debug_line && (!wanted->file || wanted->debug_line)) writer_open(writer, section, OpNoLine, 1);
+    if (place->file && !place->debug_line && (!wanted->file || wanted->debug_line))
+        writer_open(writer, section, OpNoLine, 1);
     if (wanted->debug_line) {
         write_record(writer, wanted->debug_line, ExtDebugLine, refs_from(wanted->debug_line, 1));
     } else if (wanted->file) {
@@ -31,7 +32,8 @@ static void change_line(Writer *writer, Section section, const Location *wanted)
         words[2] = wanted->line;
         words[3] = wanted->column;
     }
-    *place = (Location){wanted->file, wanted->line, wanted->column, wanted->debug_line, place->scope, place->inlined_at};
+    *place =
+        (Location){wanted->file, wanted->line, wanted->column, wanted->debug_line, place->scope, place->inlined_at};
 }
 
 void write_line(Writer *writer, Section section, uint32_t location) {
@@ -57,11 +59,13 @@ void write_location(Writer *writer, uint32_t location) {
 }
 
 void write_debug_value(Writer *writer, const Inst *inst) {
-    write_record(writer, ir_ref(inst, 0), inst->op == OpDebugDeclare ? ExtDebugDeclare : ExtDebugValue, refs_from(inst, 0));
+    write_record(writer, ir_ref(inst, 0), inst->op == OpDebugDeclare ? ExtDebugDeclare : ExtDebugValue,
+                 refs_from(inst, 0));
 }
 
 void write_function_definition(Writer *writer, const Function *function) {
-    write_record(writer, function->debug_function, ExtDebugFunctionDefinition, REFS(function->debug_function, function->inst));
+    write_record(writer, function->debug_function, ExtDebugFunctionDefinition,
+                 REFS(function->debug_function, function->inst));
 }
 
 // Types, scopes, local variables and expressions matter only to the records that mention them.
@@ -77,6 +81,7 @@ void forget_dropped_code(Writer *writer, Inst *record) {
         const Inst *ref = ir_ref(record, i);
         const bool is_code = ref->op == OpFunction || ref->op == OpVariable || ref->op == OpNop;
         if (is_code && !writer_has_id(writer, ref))
-            record->refs[i] = ir_intern(writer->module, OpExtInst, record->type, REFS(record->refs[0]), LITERALS(ExtDebugInfoNone));
+            record->refs[i] =
+                ir_intern(writer->module, OpExtInst, record->type, REFS(record->refs[0]), LITERALS(ExtDebugInfoNone));
     }
 }

@@ -21,7 +21,8 @@ static bool matters_unused(const Writer *writer, const Inst *variable) {
     case StorageClassInput: { // these turn on shading per sample, or feed the next stage by themselves
         const uint32_t built_in = decoration_value(module, variable, NO_MEMBER, DecorationBuiltIn, UINT32_MAX);
         return built_in == BuiltInSampleId || built_in == BuiltInSamplePosition ||
-               has_decoration(module, variable, DecorationSample) || has_decoration(module, variable, DecorationPassthroughNV);
+               has_decoration(module, variable, DecorationSample) ||
+               has_decoration(module, variable, DecorationPassthroughNV);
     }
     case StorageClassRayPayloadKHR:
     case StorageClassCallableDataKHR: return module_has_capability(module, CapabilityRayTracingNV); // used by location
@@ -119,8 +120,9 @@ static bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
     if (!is_unwritten(writer, needed)) return false;
     if (!op_is_ext_inst(needed->op) || !op_is_ext_inst(user->op)) return true;
     // Where records may form a cycle, the references that led forwards in the input still do.
-    const bool may_lead = user->op == OpExtInstWithForwardRefsKHR ||
-                          (ext_set_of(writer->module, user->refs[0]) != EXT_SHADER_DEBUG && ir_literal(user, 0) == ExtDebugTypeComposite);
+    const bool may_lead =
+        user->op == OpExtInstWithForwardRefsKHR ||
+        (ext_set_of(writer->module, user->refs[0]) != EXT_SHADER_DEBUG && ir_literal(user, 0) == ExtDebugTypeComposite);
     return !may_lead;
 }
 
@@ -171,7 +173,8 @@ static void write_annotations(Writer *writer, const Inst *inst) {
         const bool is_name = annotation_is_name(each);
         if (is_name && writer->options.strip_debug) continue;
         const uint32_t id_count = each->ids ? each->ids->ref_count : 0;
-        uint32_t *words = writer_open(writer, is_name ? SECTION_NAMES : SECTION_DECORATIONS, each->op, 2 + each->word_count + id_count);
+        uint32_t *words = writer_open(writer, is_name ? SECTION_NAMES : SECTION_DECORATIONS, each->op,
+                                      2 + each->word_count + id_count);
         words[1] = id;
         for (uint32_t i = 0; i < each->word_count; i++) words[2 + i] = each->words[i];
         for (uint32_t i = 0; i < id_count; i++) words[2 + each->word_count + i] = writer_id(writer, each->ids->refs[i]);
@@ -191,7 +194,8 @@ static void write_declarations(Writer *writer) {
         Inst *inst = module->globals.items[i];
         if (writer_has_id(writer, inst) && is_unwritten(writer, inst)) write_declaration(writer, inst, &stack);
     }
-    for (uint32_t declared = 0, annotated = 0; declared < writer->needed.count || annotated < writer->annotated.count;) {
+    for (uint32_t declared = 0, annotated = 0;
+         declared < writer->needed.count || annotated < writer->annotated.count;) {
         while (annotated < writer->annotated.count) write_annotations(writer, writer->annotated.items[annotated++]);
         for (; declared < writer->needed.count; declared++)
             if (is_unwritten(writer, writer->needed.items[declared]))
