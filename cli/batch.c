@@ -120,7 +120,7 @@ static int run_jobs(const Batch *batch, const Input *inputs, size_t count, unsig
     }
     // A large file that started last would leave the other cores idle.
     if (threads > 1) qsort(run.queue, count, sizeof(*run.queue), compare_largest_first);
-    run_on_threads(threads < count ? threads : (unsigned)count, serve, &run);
+    run_on_threads(threads < count ? threads : (unsigned)count, (Task){serve, &run});
     erase_bar(&run);
     free(run.jobs);
     free(run.queue);

@@ -40,8 +40,13 @@ int compare_names(const char *a, const char *b);
 
 unsigned processor_count(void);
 
-// Runs `work` on up to `count` threads, the caller's among them, and waits for them all.
-void run_on_threads(unsigned count, void (*work)(void *user), void *user);
+typedef struct Task {
+    void (*work)(void *user);
+    void *user;
+} Task;
+
+// Runs a task on up to `count` threads, the caller's among them, and waits for them all.
+void run_on_threads(unsigned count, Task task);
 
 // The program's one lock.
 void take_lock(void);

@@ -175,22 +175,16 @@ unsigned processor_count(void) {
     return online > 0 ? (unsigned)online : 1;
 }
 
-typedef struct Task {
-    void (*work)(void *user);
-    void *user;
-} Task;
-
 static void *run_task(void *task) {
     ((Task *)task)->work(((Task *)task)->user);
     return NULL;
 }
 
-void run_on_threads(unsigned count, void (*work)(void *user), void *user) {
-    Task task = {work, user};
+void run_on_threads(unsigned count, Task task) {
     pthread_t *threads = allocate_array(count, sizeof(*threads));
     unsigned started = 0;
     while (started + 1 < count && pthread_create(&threads[started], NULL, run_task, &task) == 0) started++;
-    work(user);
+    task.work(task.user);
     while (started) pthread_join(threads[--started], NULL);
     free(threads);
 }
