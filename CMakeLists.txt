@@ -3,6 +3,7 @@ project(hone VERSION 0.1.0 DESCRIPTION "Optimise, legalise and analyse SPIR-V an
 
 option(HONE_JSON "Give the command its JSON and SARIF formats, which need jansson" ${PROJECT_IS_TOP_LEVEL})
 option(HONE_STATIC_COMMAND "Link the command statically where the platform allows" ON)
+option(HONE_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(HONE_BUILD_TESTS "Build the tests" OFF)
 option(HONE_BUILD_BENCH "Build the benchmark" OFF)
 option(HONE_WERROR "Make warnings errors" OFF)
@@ -13,11 +14,17 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
+include(GNUInstallDirs)
 
 if(NOT MSVC)
   # Fused multiply-adds would make folded constants differ between machines.
   add_compile_options(-Wall -Wextra -Wconversion -ffp-contract=off $<$<BOOL:${HONE_WERROR}>:-Werror>)
+else()
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+endif()
+if(MINGW)
+  add_compile_definitions(__USE_MINGW_ANSI_STDIO=1) # printf as C11 has it
 endif()
 if(HONE_SANITIZE)
   add_compile_definitions(HONE_POISON_ARENAS HONE_VERIFY_PASSES)
@@ -28,22 +35,50 @@ endif()
 # ---- The library ----
 
 file(GLOB_RECURSE hone_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE hone_headers CONFIGURE_DEPENDS src/*.h)
+
+# For the project's own programs and shared libraries.
 add_library(hone_objects OBJECT ${hone_sources})
-target_include_directories(hone_objects PRIVATE include src)
-set_target_properties(hone_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_compile_definitions(hone_objects PRIVATE HONE_BUILDING_SHARED)
 
-add_library(hone_static STATIC $<TARGET_OBJECTS:hone_objects>)
 add_library(hone_shared SHARED $<TARGET_OBJECTS:hone_objects>)
-foreach(library hone_static hone_shared)
-  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE $<$<BOOL:${UNIX}>:m>)
-  set_target_properties(${library} PROPERTIES OUTPUT_NAME hone)
-endforeach()
-set_target_properties(hone_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(hone_shared PROPERTIES OUTPUT_NAME hone VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR})
 
-# ---- The command ----
+# An archive cannot hide symbols, so its internal names get a prefix that keeps them from clashing with a user's.
+set(prefixes ${PROJECT_BINARY_DIR}/hone_prefixes.h)
+add_custom_command(OUTPUT ${prefixes}
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src -DOUTPUT=${prefixes}
+          -P ${PROJECT_SOURCE_DIR}/cmake/prefix_symbols.cmake
+  DEPENDS cmake/prefix_symbols.cmake ${hone_headers} VERBATIM)
+add_library(hone_static STATIC ${hone_sources} ${prefixes})
+target_compile_options(hone_static PRIVATE $<IF:$<BOOL:${MSVC}>,/FI,-include>${prefixes})
+# MSVC's import library already has the plain name.
+set_target_properties(hone_static PROPERTIES OUTPUT_NAME $<IF:$<BOOL:${MSVC}>,hone-static,hone>)
+
+foreach(library hone_objects hone_static hone_shared)
+  target_include_directories(${library} PRIVATE src PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE $<$<BOOL:${UNIX}>:m>)
+  set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+endforeach()
+set_target_properties(hone_static PROPERTIES EXPORT_NAME static)
+set_target_properties(hone_shared PROPERTIES EXPORT_NAME shared)
+add_library(hone::static ALIAS hone_static)
+add_library(hone::shared ALIAS hone_shared)
+
+# ---- The command, the SPIRV-Tools interface and the packages ----
 
 add_subdirectory(cli)
+add_subdirectory(compat)
+include(cmake/hone-shaders.cmake)
+
+if(HONE_INSTALL)
+  add_subdirectory(packaging)
+else()
+  # A project that includes hone builds only what it uses.
+  set_target_properties(hone_objects hone_static hone_shared hone hone_spirv_tools PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # ---- Tests and the benchmark ----
 

@@ -9,7 +9,7 @@ find_library(SPIRV_TOOLS_OPT_LIBRARY SPIRV-Tools-opt HINTS ${HONE_DEPS}/tools/li
 
 add_executable(hone-measure measure.c heap.c hone_optimiser.c peer_optimiser.c)
 target_include_directories(hone-measure SYSTEM PRIVATE ${HONE_DEPS}/tools/include)
-target_link_libraries(hone-measure PRIVATE hone_static ${SPIRV_TOOLS_OPT_LIBRARY} ${SPIRV_TOOLS_LIBRARY})
+target_link_libraries(hone-measure PRIVATE hone_objects ${SPIRV_TOOLS_OPT_LIBRARY} ${SPIRV_TOOLS_LIBRARY})
 # heap.c's malloc must be visible to the shared libraries, and opaque to the compiler.
 target_compile_options(hone-measure PRIVATE -fno-builtin -fvisibility=default)
 set_target_properties(hone-measure PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,5 +1,4 @@
 include(CheckLinkerFlag)
-find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(hone ${sources} platform/$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
@@ -7,14 +6,23 @@ add_executable(hone::hone ALIAS hone)
 set_target_properties(hone PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(hone PRIVATE .)
 target_compile_definitions(hone PRIVATE _FILE_OFFSET_BITS=64)
-target_link_libraries(hone PRIVATE hone_static Threads::Threads)
+target_link_libraries(hone PRIVATE hone_objects)
 if(MINGW)
-  target_compile_definitions(hone PRIVATE __USE_MINGW_ANSI_STDIO=1)
   target_link_options(hone PRIVATE -municode)
 elseif(MSVC)
-  find_package(unofficial-getopt-win32 REQUIRED) # vcpkg's getopt-win32
-  target_link_libraries(hone PRIVATE unofficial::getopt-win32::getopt)
+  # Only the command needs getopt_long, so a project that links the library need not have it.
+  find_path(HONE_GETOPT_INCLUDE getopt.h)
+  find_library(HONE_GETOPT_LIBRARY getopt)
+  if(HONE_GETOPT_INCLUDE AND HONE_GETOPT_LIBRARY)
+    target_include_directories(hone SYSTEM PRIVATE ${HONE_GETOPT_INCLUDE})
+    target_link_libraries(hone PRIVATE ${HONE_GETOPT_LIBRARY})
+  elseif(HONE_INSTALL)
+    message(FATAL_ERROR "With MSVC the command needs getopt_long: install vcpkg's getopt-win32")
+  endif()
   target_link_options(hone PRIVATE wsetargv.obj) # expands wildcards
+else()
+  find_package(Threads REQUIRED)
+  target_link_libraries(hone PRIVATE Threads::Threads)
 endif()
 
 # Loading shared libraries takes longer than optimising a small shader.

@@ -87,6 +87,9 @@ typedef struct hone_options hone_options;
  * context. Returns NULL when there is no memory. Once built, options may be shared between threads. */
 HONE_API hone_options *hone_options_create(const hone_allocator *allocator);
 
+/* Creates options that are equal to `options`, and use the same allocator. Returns NULL when there is no memory. */
+HONE_API hone_options *hone_options_copy(const hone_options *options);
+
 /* Frees options. NULL is allowed. */
 HONE_API void hone_options_destroy(hone_options *options);
 

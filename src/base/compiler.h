@@ -3,7 +3,11 @@
 #define HONE_BASE_COMPILER_H
 
 #ifdef __GNUC__
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_LIKE(format_index, first_index) __attribute__((format(gnu_printf, format_index, first_index)))
+#else
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+#endif
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))

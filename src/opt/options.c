@@ -55,10 +55,9 @@ static hone_status check_value(hone_options *options, const Flag *flag, const ch
     return HONE_OK;
 }
 
-// Makes room for the two steps that one flag can add.
-static bool reserve_steps(hone_options *options) {
-    if (options->step_count + 2 <= options->step_capacity) return true;
-    const uint32_t capacity = 2 * options->step_capacity + 4;
+static bool reserve_steps(hone_options *options, uint32_t more) {
+    if (options->step_count + more <= options->step_capacity) return true;
+    const uint32_t capacity = 2 * options->step_capacity + more;
     Step *steps = options->allocator.allocate(options->allocator.user, capacity * sizeof(Step));
     if (!steps) return false;
     if (options->steps) memcpy(steps, options->steps, options->step_count * sizeof(Step));
@@ -66,6 +65,28 @@ static bool reserve_steps(hone_options *options) {
     options->steps = steps;
     options->step_capacity = capacity;
     return true;
+}
+
+static char *copy_string(const hone_options *options, const char *string) {
+    char *copy = options->allocator.allocate(options->allocator.user, strlen(string) + 1);
+    return copy ? memcpy(copy, string, strlen(string) + 1) : NULL;
+}
+
+hone_options *hone_options_copy(const hone_options *options) {
+    hone_options *copy = hone_options_create(&options->allocator);
+    if (!copy) return NULL;
+    *copy = *options;
+    copy->steps = NULL;
+    copy->step_count = copy->step_capacity = 0;
+    bool whole = reserve_steps(copy, options->step_count);
+    for (uint32_t i = 0; whole && i < options->step_count; i++) {
+        Step step = options->steps[i];
+        if (step.argument) whole = (step.argument = copy_string(copy, step.argument)) != NULL;
+        copy->steps[copy->step_count++] = step;
+    }
+    if (whole) return copy;
+    hone_options_destroy(copy);
+    return NULL;
 }
 
 static void add_engines(hone_options *options, uint32_t engines) {
@@ -86,13 +107,9 @@ hone_status hone_options_add(hone_options *options, const char *flag) {
     const hone_status status = check_value(options, row, value);
     if (status != HONE_OK) return status;
 
-    if (!reserve_steps(options)) return refuse(options, HONE_ERROR_MEMORY, "out of memory");
     char *argument = NULL;
-    if (row->pass && value) {
-        argument = options->allocator.allocate(options->allocator.user, strlen(value) + 1);
-        if (!argument) return refuse(options, HONE_ERROR_MEMORY, "out of memory");
-        memcpy(argument, value, strlen(value) + 1);
-    }
+    if (!reserve_steps(options, 2) || (row->pass && value && !(argument = copy_string(options, value))))
+        return refuse(options, HONE_ERROR_MEMORY, "out of memory");
 
     if (row->set) row->set(options, value);
     if (row->turns_on) *(bool *)((char *)options + row->turns_on) = true;
