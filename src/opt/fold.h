@@ -8,6 +8,10 @@
 typedef struct Folder {
     Module *module;
     Inst *at; // the instruction being folded
+    // The rest belongs to the rules, and is zero at the start of a walk.
+    uint32_t depth;        // of rules that are waiting for fold_emit
+    uint32_t insert_mark;  // on each insert into an aggregate whose note says what its chain has written
+    uint32_t insert_count; // inserts seen, less the operands of the constructs that have replaced whole chains
 } Folder;
 
 // Returns a value that can stand in for `inst`; `inst` itself after changing it in place, to have it folded again; or

@@ -1,0 +1,94 @@
+// What the families of folding rules share. Each rule returns what fold_inst does, and never adds to the work that a
+// shader does even if the instructions that it looks through stay alive.
+#ifndef HONE_OPT_FOLD_RULES_H
+#define HONE_OPT_FOLD_RULES_H
+
+#include "opt/fold.h"
+#include "opt/fold_number.h"
+
+enum { MAX_LANES = 16 };
+
+// ---- Constants ----
+
+// The constant that an operation on scalars, vectors or matrices gives, or NULL.
+Inst *evaluate_numbers(Module *module, uint32_t op, Inst *type, Refs operands, bool exact);
+
+// The constant of `type` with these members, each a constant; NULL if `type` has some other number of them.
+Inst *constant_composite(Module *module, Inst *type, Refs members);
+
+// A scalar, or a vector with `bits` in every lane; NULL for another type.
+Inst *constant_splat(Module *module, Inst *type, uint64_t bits);
+
+// Gets the bits of a constant scalar, or of a constant vector whose lanes are equal.
+bool splat_bits(const Inst *inst, uint64_t *bits);
+
+// The same as a float; NaN for any other value.
+double splat_float(const Inst *inst);
+
+// Is every lane of a float constant normal, or with `allow_zero` zero?
+bool constant_is_normal(const Inst *constant, bool allow_zero);
+
+// Whether arithmetic and constants of a scalar or vector type are allowed, and not only loads, stores and conversions.
+bool type_is_computable(const Module *module, Inst *type);
+
+// ---- Matching and rewriting ----
+
+// May a rule for `root` work from the operands of `inner`? They may be outside the range of a relaxed root.
+static inline bool can_absorb(const Inst *root, const Inst *inner) {
+    return !(inner->flags & (FLAG_EXACT | FLAG_DECORATED)) && !(root->flags & ~inner->flags & FLAG_RELAXED);
+}
+
+static inline bool absorbs(const Inst *root, const Inst *inner, uint32_t op) {
+    return inner->op == op && can_absorb(root, inner);
+}
+
+// Splits a binary instruction into a constant operand and the other.
+static inline bool split_constant(const Inst *inst, Inst **other, Inst **constant) {
+    const bool is_left = is_constant(ir_ref(inst, 0));
+    *constant = ir_ref(inst, !is_left);
+    *other = ir_ref(inst, is_left);
+    return is_constant(*constant);
+}
+
+// The scalar that a construct repeats in every lane, or NULL.
+Inst *splat_scalar(const Inst *vector);
+
+// fold_emit, but NULL once rules nest too deeply, or if an operand is NULL.
+Inst *fold_make(Folder *folder, uint32_t op, Inst *type, Refs refs, Literals literals);
+
+// Makes `inst` another operation, in place if that fits; NULL if an operand is NULL.
+Inst *fold_become(Folder *folder, Inst *inst, uint32_t op, Refs refs);
+
+// Lets `value` stand in for `inst`, through a bitcast if their integer types differ in signedness.
+Inst *fold_to(Folder *folder, Inst *inst, Inst *value);
+
+// ---- The families ----
+
+Inst *fold_extract(Folder *folder, Inst *inst);
+Inst *fold_insert(Folder *folder, Inst *inst);
+Inst *fold_construct(Folder *folder, Inst *inst);
+Inst *fold_copy_logical(Folder *folder, Inst *inst);
+Inst *fold_dynamic_lane(Folder *folder, Inst *inst);
+Inst *fold_gather(Folder *folder, Inst *inst); // a construct, shuffle or insert that gives a vector
+
+// Where a lane's value can be had: as a scalar, in a vector, or both. With neither, it is undefined.
+typedef struct Lane {
+    Inst *scalar, *vector;
+    uint32_t index;
+} Lane;
+
+// Follows a lane back through constructs, shuffles and inserts.
+Lane trace_lane(Module *module, Inst *vector, uint32_t index);
+
+Inst *fold_sum(Folder *folder, Inst *inst); // addition, subtraction and negation, of integers or floats
+Inst *fold_integer(Folder *folder, Inst *inst);
+Inst *fold_conversion(Folder *folder, Inst *inst);
+Inst *fold_integer_comparison(Folder *folder, Inst *inst);
+Inst *fold_logical(Folder *folder, Inst *inst);
+Inst *fold_select(Folder *folder, Inst *inst);
+Inst *fold_over_select(Folder *folder, Inst *inst);
+Inst *fold_product(Folder *folder, Inst *inst); // float multiplication and division
+Inst *fold_linear_algebra(Folder *folder, Inst *inst);
+Inst *fold_function(Folder *folder, Inst *inst); // GLSL.std.450
+
+#endif
