@@ -1,4 +1,5 @@
 #include "api/load.h"
+#include "dxil/dxil.h"
 #include "ir/print.h"
 #include "opt/passes.h"
 #include "spirv/spirv.h"
@@ -14,6 +15,14 @@ static void optimize(hone_context *context, void *data) {
     const Request *request = data;
     const hone_options *options = request->options;
     Module *module = module_load(context, request->input, request->size);
+    if (module->dialect == DIALECT_DXIL) {
+        if (options->spirv_only)
+            context_fail(context, HONE_ERROR_UNSUPPORTED,
+                         "%s is not offered for DXIL, whose one pass is --legalize-interpolation", options->spirv_only);
+        run_steps(module, options);
+        *request->output = dxil_write(module);
+        return;
+    }
     run_steps(module, options);
     *request->output = spirv_write(module, (WriteOptions){.keep_ids = !options->step_count && !options->compact_ids,
                                                           .strip_debug = options->strip_debug,
@@ -35,7 +44,7 @@ hone_status hone_optimize(hone_context *context, const void *input, size_t size,
 
 static void dump(hone_context *context, void *data) {
     const Request *request = data;
-    const Text text = ir_print(module_load(context, request->input, request->size), NULL);
+    const Text text = ir_print(module_load(context, request->input, request->size), dxil_op_spelling);
     *request->output = (hone_bytes){text.items, text.count};
 }
 

@@ -7,11 +7,11 @@
 //   pointer                 OpTypePointer: address space 0 is Function, 3 is Workgroup; see dxil_storage_class.
 //   global                  OpVariable whose own storage class is Private (defined), Workgroup, or Uniform (external).
 //   alloca                  OpVariable at the start of the entry block, wherever it stood.
-//   getelementptr p, 0, ... Op[InBounds]AccessChain without the 0. With another first index, Op[InBounds]PtrAccessChain.
-//   constant expression     In code, a FLAG_WAS_CONSTANT instruction of the entry block. Elsewhere, a global instruction.
-//   extract, insert         OpCompositeExtract and Insert, or OpVectorExtractDynamic and InsertDynamic.
-//   cast, compare, binary   Their SPIR-V opcodes; i1 uses those for integers. A bitcast may be of a pointer.
-//   atomicrmw, cmpxchg      OpDxilAtomicRmw {pointer, value}, OpDxilCompareExchange {pointer, expected, new}.
+//   getelementptr p, 0, ... Op[InBounds]AccessChain without the 0. With another first index,
+//   Op[InBounds]PtrAccessChain. constant expression     In code, a FLAG_WAS_CONSTANT instruction of the entry block.
+//   Elsewhere, a global instruction. extract, insert         OpCompositeExtract and Insert, or OpVectorExtractDynamic
+//   and InsertDynamic. cast, compare, binary   Their SPIR-V opcodes; i1 uses those for integers. A bitcast may be of a
+//   pointer. atomicrmw, cmpxchg      OpDxilAtomicRmw {pointer, value}, OpDxilCompareExchange {pointer, expected, new}.
 //   phi                     In its own order, without repeats. Unreachable predecessors stay until cfg_prune.
 //   call                    refs {callee, arguments...}: OpDxilOperation for dx.op.*, whose first argument is the
 //                           opcode; OpDxilIntrinsic for dx.hl.* and other dx.* or llvm.*; else OpFunctionCall.

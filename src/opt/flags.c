@@ -76,8 +76,8 @@ static const Flag flags[] = {
     FLAG("--legalize-hlsl", NULL, "make an HLSL front end's output legal, or say why it cannot be",
          .engines = ENGINES_ALL | ENGINE_LEGALIZE | ENGINE_INTERPOLATION),
     FLAG("--legalize-interpolation", NULL, "only trace interpolation operands back to their inputs",
-         .engines = ENGINE_INTERPOLATION),
-    FLAG("--strict-float", NULL, "keep floating-point results bit-exact", TURNS_ON(strict_float)),
+         .engines = ENGINE_INTERPOLATION, .also_dxil = true),
+    FLAG("--strict-float", NULL, "keep floating-point results bit-exact", TURNS_ON(strict_float), .also_dxil = true),
     FLAG("--strip-debug", NULL, "remove names, source text and line information", TURNS_ON(strip_debug)),
     FLAG("--preserve-bindings", NULL, "keep unused descriptors", TURNS_ON(preserve_bindings)),
     FLAG("--preserve-interface", NULL, "keep unused inputs and outputs", TURNS_ON(preserve_interface)),
@@ -119,7 +119,7 @@ static const Flag flags[] = {
     FLAG("--eliminate-dead-const", NULL, "remove unused declarations", .engines = ENGINE_DROP_UNUSED),
     FLAG("--eliminate-dead-functions", NULL, "remove unused declarations", .engines = ENGINE_DROP_UNUSED),
     FLAG("--eliminate-dead-variables", NULL, "remove unused declarations", .engines = ENGINE_DROP_UNUSED),
-    FLAG("--interpolate-fixup", NULL, "as --legalize-interpolation", .engines = ENGINE_INTERPOLATION),
+    FLAG("--interpolate-fixup", NULL, "as --legalize-interpolation", .engines = ENGINE_INTERPOLATION, .also_dxil = true),
     FLAG("--unify-const", NULL, "always done: equal constants are merged on reading", NO_EFFECT),
 
     // ---- Legalisation and descriptors ----
@@ -128,7 +128,7 @@ static const Flag flags[] = {
 
     // ---- Accepted for scripts that were written for spirv-opt ----
     FLAG("--target-env", "ENV", "no effect: the output keeps the input's SPIR-V version", .accepts = is_target_env),
-    FLAG("--skip-validation", NULL, FOR_VALIDATOR, NO_EFFECT),
+    FLAG("--skip-validation", NULL, FOR_VALIDATOR, .also_dxil = true),
     FLAG("--before-hlsl-legalization", NULL, FOR_VALIDATOR, NO_EFFECT),
     FLAG("--relax-block-layout", NULL, FOR_VALIDATOR, NO_EFFECT),
     FLAG("--relax-logical-pointer", NULL, FOR_VALIDATOR, NO_EFFECT),

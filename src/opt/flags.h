@@ -12,6 +12,7 @@ typedef struct Flag {
     size_t turns_on; // the offset of a bool in hone_options, or 0
     uint32_t engines;
     Pass *pass;
+    bool also_dxil; // any other flag is refused by name for DXIL
 } Flag;
 
 // Returns NULL past the last row.

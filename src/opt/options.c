@@ -111,6 +111,7 @@ hone_status hone_options_add(hone_options *options, const char *flag) {
     if (!reserve_steps(options, 2) || (row->pass && value && !(argument = copy_string(options, value))))
         return refuse(options, HONE_ERROR_MEMORY, "out of memory");
 
+    if (!row->also_dxil && !options->spirv_only) options->spirv_only = row->about.name;
     if (row->set) row->set(options, value);
     if (row->turns_on) *(bool *)((char *)options + row->turns_on) = true;
     if (row->engines) add_engines(options, row->engines);

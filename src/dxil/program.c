@@ -1,0 +1,134 @@
+// The shader model, entry points and signatures, from the metadata.
+#include "dxil/module.h"
+
+enum { PROPERTY_FLAGS = 0, PROPERTY_HULL_STATE = 3, PROPERTY_STAGE = 8 };
+
+enum {
+    ELEMENT_ID,
+    ELEMENT_NAME,
+    ELEMENT_TYPE,
+    ELEMENT_SYSTEM_VALUE,
+    ELEMENT_INDICES,
+    ELEMENT_INTERPOLATION,
+    ELEMENT_ROWS,
+    ELEMENT_COLUMNS,
+    ELEMENT_START_ROW,
+    ELEMENT_START_COLUMN,
+};
+
+// An element that is not allocated has no row to stay within, but DXC allows none that is longer.
+enum { MAX_ELEMENT_ROWS = 1024, MAX_ELEMENTS = 1024 };
+
+const DxilProgram *dxil_program(const Module *module) { return &dxil_of(module)->program; }
+
+DxilMemoryEffect dxil_memory_effect(const Module *module, const Function *function) {
+    return dxil_function(module, function)->effect;
+}
+
+bool dxil_is_external(const Module *module, const Function *function) {
+    const uint64_t linkage = dxil_function(module, function)->record.operands[GLOBAL_LINKAGE];
+    return linkage != LINKAGE_INTERNAL && linkage != LINKAGE_PRIVATE;
+}
+
+static uint32_t field(const Module *module, const Metadata *node, uint32_t index) {
+    return (uint32_t)metadata_integer(metadata_operand(module, node, index), 0);
+}
+
+static DxilElement read_element(Module *module, const Metadata *node, uint32_t id) {
+    const Metadata *properties = metadata_operand(module, node, ELEMENT_PROPERTIES);
+    DxilElement element = {
+        .name = metadata_string(metadata_operand(module, node, ELEMENT_NAME)),
+        .system_value = field(module, node, ELEMENT_SYSTEM_VALUE),
+        .component_type = field(module, node, ELEMENT_TYPE),
+        .interpolation = field(module, node, ELEMENT_INTERPOLATION),
+        .rows = field(module, node, ELEMENT_ROWS),
+        .columns = field(module, node, ELEMENT_COLUMNS),
+        .start_row = -1,
+        .start_column = -1,
+        .stream = (uint32_t)metadata_integer(metadata_tagged(module, properties, ELEMENT_STREAM_TAG), 0),
+        .dynamic_mask = metadata_integer(metadata_tagged(module, properties, ELEMENT_DYNAMIC_MASK_TAG), 0) & 15,
+    };
+    element.psv_dynamic_mask = element.dynamic_mask;
+    bool valid = metadata_count(node) > ELEMENT_PROPERTIES && element.name && field(module, node, ELEMENT_ID) == id &&
+                 element.rows - 1 < MAX_ELEMENT_ROWS && element.columns - 1 < 4 && element.stream < DXIL_MAX_STREAMS;
+    const uint32_t row = field(module, node, ELEMENT_START_ROW), column = field(module, node, ELEMENT_START_COLUMN);
+    if (row != UINT32_MAX) {
+        valid &= (uint64_t)row + element.rows <= DXIL_MAX_ROWS && (uint64_t)column + element.columns <= 4;
+        element.start_row = (int32_t)(row % DXIL_MAX_ROWS);
+        element.start_column = (int32_t)(column % 4);
+    }
+    if (!valid)
+        context_fail(module->context, HONE_ERROR_INVALID, "signature element %u is malformed or out of range", id);
+
+    const Metadata *listed = metadata_operand(module, node, ELEMENT_INDICES);
+    uint32_t *indices = ARENA_ARRAY(module->arena, uint32_t, element.rows);
+    for (uint32_t i = 0; i < element.rows; i++) indices[i] = field(module, listed, i);
+    element.semantic_indices = indices;
+    return element;
+}
+
+static DxilSignature read_signature(Module *module, const Metadata *list) {
+    const uint32_t count = metadata_count(list);
+    if (count > MAX_ELEMENTS) context_fail(module->context, HONE_ERROR_INVALID, "a signature has %u elements", count);
+    DxilElement *elements = ARENA_ARRAY(module->arena, DxilElement, count);
+    for (uint32_t i = 0; i < count; i++) elements[i] = read_element(module, metadata_operand(module, list, i), i);
+    return (DxilSignature){elements, count};
+}
+
+static Function *entry_function(Module *module, const Metadata *node, const char *entry) {
+    const Inst *value = metadata_value(node);
+    if (!value || value->op != OpFunction || !value->function->entry)
+        context_fail(module->context, HONE_ERROR_INVALID, "a function of entry point '%s' has no body", entry);
+    value->function->is_entry_point = true;
+    return value->function;
+}
+
+static DxilEntry read_entry(Module *module, const Metadata *node, DxilStage stage) {
+    DxilEntry entry = {.name = metadata_string(metadata_operand(module, node, ENTRY_NAME)),
+                       .resources = metadata_operand(module, node, ENTRY_RESOURCES),
+                       .properties = metadata_operand(module, node, ENTRY_PROPERTIES)};
+    if (!entry.name) context_fail(module->context, HONE_ERROR_INVALID, "an entry point has no name");
+    entry.flags = metadata_integer(metadata_tagged(module, entry.properties, PROPERTY_FLAGS), 0);
+    const uint64_t own_stage = metadata_integer(metadata_tagged(module, entry.properties, PROPERTY_STAGE), stage);
+    entry.stage = own_stage < DXIL_UNKNOWN_STAGE ? (DxilStage)own_stage : DXIL_UNKNOWN_STAGE;
+    if (stage == DXIL_LIBRARY && !metadata_operand(module, node, ENTRY_FUNCTION)) return entry;
+
+    entry.function = entry_function(module, metadata_operand(module, node, ENTRY_FUNCTION), entry.name);
+    const Metadata *hull = metadata_tagged(module, entry.properties, PROPERTY_HULL_STATE);
+    if (hull) entry.patch_constant_function = entry_function(module, metadata_operand(module, hull, 0), entry.name);
+    const Metadata *signatures = metadata_operand(module, node, ENTRY_SIGNATURES);
+    for (uint32_t kind = 0; kind < DXIL_SIGNATURE_KINDS; kind++)
+        entry.signatures[kind] = read_signature(module, metadata_operand(module, signatures, kind));
+    return entry;
+}
+
+static DxilStage stage_named(const char *name) {
+    static const char *const names[DXIL_UNKNOWN_STAGE] = {"ps", "vs", "gs", "hs", "ds", "cs", "lib", [DXIL_MESH] = "ms",
+                                                          "as"};
+    for (int stage = 0; stage < DXIL_UNKNOWN_STAGE; stage++)
+        if (names[stage] && !strcmp(names[stage], name)) return (DxilStage)stage;
+    return DXIL_UNKNOWN_STAGE;
+}
+
+void program_read(Module *module) {
+    DxilProgram *program = &dxil_of(module)->program;
+    const Metadata *model = metadata_operand(module, metadata_named(module, "dx.shaderModel"), 0);
+    const char *kind = metadata_string(metadata_operand(module, model, 0));
+    if (!kind) context_fail(module->context, HONE_ERROR_UNSUPPORTED, "the bitcode is not DXIL: it has no shader model");
+    program->stage = stage_named(kind);
+    program->major = field(module, model, 1);
+    program->minor = field(module, model, 2);
+    program->high_level = metadata_named(module, "dx.options") != NULL;
+
+    const Metadata *list = metadata_named(module, "dx.entryPoints");
+    program->entries = ARENA_ARRAY(module->arena, DxilEntry, metadata_count(list));
+    DxilEntry library = {0};
+    for (uint32_t i = 0; i < metadata_count(list); i++) {
+        const DxilEntry entry = read_entry(module, metadata_operand(module, list, i), program->stage);
+        *(entry.function ? &program->entries[program->entry_count++] : &library) = entry;
+    }
+    for (uint32_t i = 0; i < program->entry_count; i++) {
+        program->entries[i].flags |= library.flags;
+        if (library.resources) program->entries[i].resources = library.resources;
+    }
+}
