@@ -1,0 +1,246 @@
+// Array-copy forwarding. An array that is indexed at run time stays in memory, but a copy of it need not.
+//
+//     store %copy, (load %uniform)            %x = load %uniform[%i]
+//     %x = load %copy[%i]               =>
+//
+//     store %table, {1, 2, 3}                 %table = variable {1, 2, 3}, one for all equal tables
+#include "legal/copies.h"
+
+#include "analysis/cfg.h"
+#include "ir/annotations.h"
+
+// ---- Layouts ----
+
+static bool have_same_shape(const Inst *a, const Inst *b) {
+    return a->op == b->op && type_is_aggregate(a) && type_member_count(a) &&
+           type_member_count(a) == type_member_count(b);
+}
+
+// Recursion is as deep as the types, so at most MAX_TYPE_DEPTH; the same holds in convert_layout.
+static bool differ_only_in_layout(Module *module, const Inst *a, const Inst *b) {
+    if (a == b) return true;
+    if (!have_same_shape(a, b)) return false;
+    ir_count_growth(module, 1); // types that share members can describe an exponential walk
+    for (uint32_t i = a->op == OpTypeArray ? 1 : type_member_count(a); i-- > 0;)
+        if (!differ_only_in_layout(module, type_member(a, i), type_member(b, i))) return false;
+    return true;
+}
+
+Inst *convert_layout(Module *module, Inst *position, Inst *value, Inst *type) {
+    enum { VERSION_WITH_COPY_LOGICAL = 0x10400 };
+    if (value->type == type || !have_same_shape(value->type, type)) return value;
+    if (value->op == OpUndef || value->op == OpConstantNull)
+        return ir_intern(module, value->op, type, NO_REFS, NO_LITERALS);
+    if (module->dialect == DIALECT_SPIRV && module->version >= VERSION_WITH_COPY_LOGICAL &&
+        differ_only_in_layout(module, value->type, type))
+        return ir_emit(module, position, OpCopyLogical, type, REFS(value), NO_LITERALS);
+
+    const uint32_t count = type_member_count(type);
+    ir_count_growth(module, count);
+    Inst **members = ARENA_ARRAY(module->scratch, Inst *, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Inst *member =
+            ir_emit(module, position, OpCompositeExtract, type_member(value->type, i), REFS(value), LITERALS(i));
+        members[i] = convert_layout(module, position, member, type_member(type, i));
+    }
+    return ir_emit(module, position, OpCompositeConstruct, type, (Refs){members, count}, NO_LITERALS);
+}
+
+// ---- Where a value was read from ----
+
+static bool is_volatile(const Inst *access) {
+    return access->literal_count && ir_literal(access, 0) & MemoryAccessVolatile;
+}
+
+static bool find_source(Inst *value, uint32_t nesting, Place *source);
+
+// Takes `tail` off the end of the path.
+static bool remove_tail(Place *place, const Index *tail, uint32_t count) {
+    if (place->depth < count) return false;
+    place->depth = (uint16_t)(place->depth - count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!index_equal(place->path[place->depth + i], tail[i])) return false;
+    return true;
+}
+
+// Front ends change a layout by taking the value apart and building it again.
+static bool find_source_of_members(const Inst *construct, uint32_t nesting, Place *source) {
+    if (nesting == MAX_PLACE_DEPTH || !construct->ref_count) return false;
+    for (uint32_t i = 0; i < construct->ref_count; i++) {
+        const Index index = index_known(i);
+        Place whole;
+        if (!find_source(ir_ref(construct, i), nesting + 1, &whole) || !remove_tail(&whole, &index, 1)) return false;
+        if (i == 0) *source = whole;
+        if (!place_equal(source, &whole)) return false;
+    }
+    const Inst *type = place_type(source);
+    return type && type_member_count(type) == construct->ref_count;
+}
+
+// Finds the memory of which `value` is an exact copy, but for its layout.
+static bool find_source(Inst *value, uint32_t nesting, Place *source) {
+    Place part;
+    part.root = value;
+    part.depth = part.flags = 0;
+    while (part.root->op != OpLoad && part.root->op != OpCompositeConstruct) {
+        if (part.root->op == OpCopyLogical || part.root->op == OpCopyObject)
+            part.root = ir_ref(part.root, 0);
+        else if (part.root->op != OpCompositeExtract || !place_undo_extract(&part))
+            return false;
+    }
+    const Inst *whole = part.root;
+    const bool found = whole->op == OpLoad ? !is_volatile(whole) && place_of_pointer(ir_ref(whole, 0), source)
+                                           : find_source_of_members(whole, nesting, source);
+    return found && place_append(source, &part);
+}
+
+// ---- Forwarding ----
+
+static bool is_read_only_buffer(const Module *module, const Inst *variable, const Inst *block) {
+    if (decoration_find(module, variable, NO_MEMBER, DecorationAliased)) return false;
+    if (decoration_find(module, variable, NO_MEMBER, DecorationNonWritable)) return true;
+    for (uint32_t i = 0; i < block->ref_count; i++)
+        if (!decoration_find(module, block, i, DecorationNonWritable)) return false;
+    return block->op == OpTypeStruct;
+}
+
+bool is_constant_memory(Module *module, const Inst *root) {
+    const Inst *type = root->op == OpVariable ? type_pointee(root->type) : NULL;
+    if (!type || (root->flags | type->flags) & FLAG_VOLATILE) return false;
+    while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = ir_ref(type, 0);
+    switch (ir_literal(root, 0)) {
+    case StorageClassInput: // a demote or a ray call can change a built-in, but none of those is an aggregate
+        return !decoration_find(module, root, NO_MEMBER, DecorationBuiltIn) || type != type_pointee(root->type);
+    case StorageClassUniformConstant:
+    case StorageClassPushConstant:
+    case StorageClassShaderRecordBufferKHR: return true;
+    case StorageClassUniform:
+        return !decoration_find(module, type, NO_MEMBER, DecorationBufferBlock) ||
+               is_read_only_buffer(module, root, type);
+    case StorageClassStorageBuffer: return is_read_only_buffer(module, root, type);
+    default: return false;
+    }
+}
+
+typedef struct Forwarder {
+    Module *module;
+    bool (*is_original)(Module *module, const Inst *root);
+    uint32_t table_mark; // of the constants whose note is the variable that holds them
+} Forwarder;
+
+static bool comes_before(const Inst *first, const Inst *second) {
+    if (first->block == second->block) return first->note.number < second->note.number;
+    return first->block->reachable && second->block->reachable && block_dominates(first->block, second->block);
+}
+
+// Finds the store of the whole variable that every load comes after. The stores that it comes after are dead.
+static const Inst *find_covering_store(const Local *local) {
+    const Inst *cover = NULL;
+    for (uint32_t i = 0; i < local->stores.count; i++) {
+        const Inst *store = local->stores.items[i];
+        if (ir_ref(store, 0) == local->variable && comes_before(store, local->loads.items[0])) cover = store;
+    }
+    for (uint32_t i = 1; cover && i < local->loads.count; i++)
+        if (!comes_before(cover, local->loads.items[i])) return NULL;
+    return cover;
+}
+
+static bool is_dead(const Inst *store, const Inst *cover) { return cover && comes_before(store, cover); }
+
+// Finds the memory whose parts are all that is ever stored to the same parts of the variable.
+static bool find_original(const Forwarder *forwarder, const Local *local, const Inst *cover, Place *original) {
+    if (local->variable->ref_count && !cover) return false;
+    original->root = NULL;
+    for (uint32_t i = 0; i < local->stores.count; i++) {
+        const Inst *store = local->stores.items[i];
+        if (is_dead(store, cover) || ir_ref(store, 1)->op == OpUndef) continue;
+        Place source, target;
+        if (!find_source(ir_ref(store, 1), 0, &source) || !place_of_pointer(ir_ref(store, 0), &target) ||
+            !remove_tail(&source, target.path, target.depth))
+            return false;
+        if (!original->root) *original = source;
+        if (!place_equal(original, &source)) return false;
+    }
+    if (!original->root || !forwarder->is_original(forwarder->module, original->root)) return false;
+    // Only a covering store proves that a load sees the index that the copy was made with.
+    for (uint32_t i = 0; i < original->depth; i++)
+        if (!original->path[i].known && (!cover || ir_ref(cover, 1)->op == OpUndef)) return false;
+    const Inst *type = place_type(original), *own = type_pointee(local->variable->type);
+    if (!type || original->depth + own->extent.depth > MAX_PLACE_DEPTH) return false;
+    return own->flags & FLAG_OPAQUE ? type_member_count(type) == type_member_count(own)
+                                    : differ_only_in_layout(forwarder->module, type, own);
+}
+
+static void remove_stores(const Local *local) {
+    for (uint32_t i = 0; i < local->stores.count; i++) ir_remove(local->stores.items[i]);
+}
+
+static bool read_from_original(Module *module, const Local *local, const Place *original) {
+    for (uint32_t i = 0; i < local->loads.count; i++) {
+        Inst *load = local->loads.items[i];
+        Place part, source = *original;
+        if (!place_of_pointer(ir_ref(load, 0), &part) || !place_append(&source, &part) || !place_type(&source))
+            return false;
+        Inst *value = place_emit_load(module, load, &source);
+        value->flags |= load->flags & FLAG_NON_UNIFORM;
+        ir_replace(load, convert_layout(module, load, value, load->type));
+    }
+    remove_stores(local);
+    return true;
+}
+
+static bool share_table(const Forwarder *forwarder, const Local *local, const Inst *cover) {
+    Module *module = forwarder->module;
+    Inst *variable = local->variable;
+    Inst *table = cover ? ir_ref(cover, 1) : NULL;
+    if (!cover && variable->ref_count) table = ir_ref(variable, 0);
+    if (!table || !is_constant(table) || table->type != type_pointee(variable->type)) return false;
+    if (module->dialect != DIALECT_SPIRV || table->type->flags & FLAG_OPAQUE) return false;
+    for (uint32_t i = 0; i < local->stores.count; i++) {
+        const Inst *store = local->stores.items[i];
+        const bool repeats = ir_ref(store, 0) == variable && ir_ref(store, 1) == table;
+        if (!repeats && !is_dead(store, cover)) return false;
+    }
+    remove_stores(local);
+    if (table->mark != forwarder->table_mark) {
+        table->mark = forwarder->table_mark;
+        table->note.inst = variable;
+        if (variable->ref_count && ir_ref(variable, 0) == table) return local->stores.count > 0;
+        table->note.inst =
+            ir_emit(module, variable, OpVariable, variable->type, REFS(table), LITERALS(StorageClassFunction));
+        table->note.inst->flags = variable->flags;
+        table->note.inst->annotations = variable->annotations;
+    }
+    table->note.inst->flags &= (uint16_t)(variable->flags | ~FLAG_RELAXED);
+    ir_replace(variable, table->note.inst);
+    return true;
+}
+
+static bool is_forwardable(const Local *local) {
+    if (local->escapes || local->variable->flags & FLAG_VOLATILE) return false;
+    for (uint32_t i = 0; i < local->loads.count; i++)
+        if (is_volatile(local->loads.items[i])) return false;
+    for (uint32_t i = 0; i < local->stores.count; i++)
+        if (is_volatile(local->stores.items[i])) return false;
+    return type_pointee(local->variable->type) != NULL;
+}
+
+static bool forward_local(const Forwarder *forwarder, const Local *local) {
+    if (!is_forwardable(local)) return false;
+    const Inst *cover = find_covering_store(local);
+    Place original;
+    return share_table(forwarder, local, cover) || (find_original(forwarder, local, cover, &original) &&
+                                                    read_from_original(forwarder->module, local, &original));
+}
+
+bool forward_copies(Module *module, Function *function, bool (*wanted)(const Inst *variable),
+                    bool (*is_original)(Module *module, const Inst *root)) {
+    const ArenaMark start = arena_mark(module->scratch);
+    const Locals locals = locals_collect(module, function, wanted);
+    const Forwarder forwarder = {module, is_original, .table_mark = ir_new_mark(module)};
+    bool changed = false;
+    // A copy is read before any copy of it is, so in this order each finds the original.
+    for (uint32_t i = 0; i < locals.loaded.count; i++) changed |= forward_local(&forwarder, locals.loaded.items[i]);
+    arena_release(module->scratch, start);
+    return changed;
+}

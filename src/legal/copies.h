@@ -1,0 +1,19 @@
+// Copies of aggregates. Holds for both dialects.
+#ifndef HONE_LEGAL_COPIES_H
+#define HONE_LEGAL_COPIES_H
+
+#include "legal/places.h"
+
+// Can nothing change this SPIR-V variable while the shader runs?
+bool is_constant_memory(Module *module, const Inst *root);
+
+// Makes the loads of each variable that only ever holds a copy of memory that `is_original` accepts read that memory,
+// and turns a variable that only holds a constant into an initialised one. Returns true if it changed the function.
+bool forward_copies(Module *module, Function *function, bool (*wanted)(const Inst *variable),
+                    bool (*is_original)(Module *module, const Inst *root));
+
+// Gives an aggregate a type that differs from its own only in layout, with code before `position`. Returns any other
+// value as it is.
+Inst *convert_layout(Module *module, Inst *position, Inst *value, Inst *type);
+
+#endif

@@ -1,0 +1,214 @@
+#include "legal/origins.h"
+
+#include "analysis/cfg.h"
+
+struct Visit {
+    Place place; // first, so that an origin leads back to its visit
+    Visit *next; // in its bucket
+    const Origins *answer;
+    uint32_t hash;
+    uint32_t seen_in, listed_in; // the last trace that did so
+};
+
+Tracer tracer_create(Module *module, Function *function) {
+    enum { FIRST_BUCKET_COUNT = 32 };
+    cfg_update(module, function);
+    return (Tracer){.module = module,
+                    .locals = locals_collect(module, function, NULL),
+                    .buckets = ARENA_ZEROED(module->scratch, Visit *, FIRST_BUCKET_COUNT),
+                    .bucket_count = FIRST_BUCKET_COUNT};
+}
+
+static void link_visit(Tracer *tracer, Visit *visit) {
+    Visit **bucket = &tracer->buckets[visit->hash % tracer->bucket_count];
+    visit->next = *bucket;
+    *bucket = visit;
+}
+
+static void add_buckets(Tracer *tracer) {
+    Visit **old = tracer->buckets;
+    const uint32_t old_count = tracer->bucket_count;
+    tracer->bucket_count = 4 * old_count + 1;
+    tracer->buckets = ARENA_ZEROED(tracer->module->scratch, Visit *, tracer->bucket_count);
+    for (uint32_t i = 0; i < old_count; i++)
+        for (Visit *visit = old[i], *next = NULL; visit; visit = next) {
+            next = visit->next;
+            link_visit(tracer, visit);
+        }
+}
+
+static Visit *find_visit(Tracer *tracer, const Place *place) {
+    uint32_t hash = place->root->id;
+    for (uint32_t i = 0; i < place->depth; i++)
+        hash = hash * 0x9E3779B1U + (place->path[i].known ? place->path[i].number : place->path[i].value->id);
+    for (Visit *visit = tracer->buckets[hash % tracer->bucket_count]; visit; visit = visit->next)
+        if (visit->hash == hash && place_equal(&visit->place, place)) return visit;
+
+    if (tracer->visit_count++ == tracer->bucket_count) add_buckets(tracer);
+    Visit *visit = ARENA_ARRAY(tracer->module->scratch, Visit, 1);
+    *visit = (Visit){.place = *place, .hash = hash};
+    link_visit(tracer, visit);
+    return visit;
+}
+
+static void follow(Tracer *tracer, const Place *place) {
+    Visit *visit = find_visit(tracer, place);
+    if (visit->seen_in == tracer->trace_count) return;
+    visit->seen_in = tracer->trace_count;
+    VECTOR_PUSH(tracer->module->scratch, tracer->pending, visit);
+}
+
+// Follows `value`, which is what the first `used` indices of `place` select.
+static void follow_value(Tracer *tracer, const Place *place, uint32_t used, Inst *value) {
+    Place rest = *place;
+    rest.root = value;
+    place_drop(&rest, used);
+    follow(tracer, &rest);
+}
+
+static void follow_lane(Tracer *tracer, Inst *value, uint32_t lane) {
+    follow(tracer, &(Place){.root = value, .depth = value->type->op == OpTypeVector, .path = {index_known(lane)}});
+}
+
+static bool may_select(Index index, uint32_t number) { return !index.known || index.number == number; }
+
+// Follows `value`, which was written to `target`, if `place` may lie in that. Returns true if it surely does.
+static bool follow_write(Tracer *tracer, const Place *place, const Place *target, Inst *value) {
+    if (target->depth > place->depth) return false;
+    bool surely = true;
+    for (uint32_t i = 0; i < target->depth; i++) {
+        if (target->path[i].known && !may_select(place->path[i], target->path[i].number)) return false;
+        surely = surely && target->path[i].known && place->path[i].known;
+    }
+    follow_value(tracer, place, target->depth, value);
+    return surely;
+}
+
+static bool follow_insert(Tracer *tracer, const Place *place) {
+    const Inst *insert = place->root;
+    const bool dynamic = insert->op == OpVectorInsertDynamic;
+    if (insert->literal_count > place->depth) return false;
+    Place target = {.depth = dynamic ? 1 : insert->literal_count};
+    for (uint32_t i = 0; i < target.depth; i++)
+        target.path[i] = dynamic ? index_of(ir_ref(insert, 2)) : index_known(ir_literal(insert, i));
+    if (!follow_write(tracer, place, &target, ir_ref(insert, dynamic)))
+        follow_value(tracer, place, 0, ir_ref(insert, !dynamic));
+    return true;
+}
+
+static void follow_construct(Tracer *tracer, const Place *place) {
+    const Inst *construct = place->root;
+    const Index index = place->path[0];
+    if (construct->type->op == OpTypeVector) {
+        for (uint32_t i = 0, lane = 0; i < construct->ref_count; i++)
+            for (uint32_t j = 0; j < type_lanes(ir_ref(construct, i)->type); j++)
+                if (may_select(index, lane++)) follow_lane(tracer, ir_ref(construct, i), j);
+        return;
+    }
+    for (uint32_t i = index.known ? index.number : 0; i < construct->ref_count && may_select(index, i); i++)
+        follow_value(tracer, place, 1, ir_ref(construct, i));
+}
+
+static void follow_shuffle(Tracer *tracer, const Place *place) {
+    const Inst *shuffle = place->root;
+    const uint32_t first_lanes = type_lanes(ir_ref(shuffle, 0)->type);
+    for (uint32_t i = 0; i < shuffle->literal_count; i++) {
+        const uint32_t lane = ir_literal(shuffle, i);
+        if (lane == UINT32_MAX || !may_select(place->path[0], i)) continue;
+        const bool second = lane >= first_lanes;
+        follow_lane(tracer, ir_ref(shuffle, second), second ? lane - first_lanes : lane);
+    }
+}
+
+// Any store may be the one that a load sees.
+static bool follow_variable(Tracer *tracer, const Place *place, Origins *origins) {
+    const Local *local = locals_find(&tracer->locals, place->root);
+    if (!local || local->escapes) return false;
+    origins->first_loop = 0;
+    if (place->root->ref_count) follow_value(tracer, place, 0, ir_ref(place->root, 0));
+    for (uint32_t i = 0; i < local->stores.count; i++) {
+        const Inst *store = local->stores.items[i];
+        Place target;
+        if (place_of_pointer(ir_ref(store, 0), &target)) follow_write(tracer, place, &target, ir_ref(store, 1));
+    }
+    return true;
+}
+
+// Follows each value that `place` may be a copy of. Returns false if it is an origin.
+static bool follow_sources(Tracer *tracer, const Place *place, Origins *origins) {
+    Inst *inst = place->root;
+    if (inst->op == OpVariable) return follow_variable(tracer, place, origins);
+    if (inst->type->op == OpTypePointer) return false;
+    Place source = *place;
+    switch (inst->op) {
+    case OpUndef: return true;
+    case OpCopyObject:
+    case OpCopyLogical: source.root = ir_ref(inst, 0); break;
+    case OpLoad:
+        source.root = ir_ref(inst, 0);
+        if (!place_undo_chains(&source)) return false;
+        break;
+    case OpCompositeExtract:
+    case OpVectorExtractDynamic:
+        if (!place_undo_extract(&source)) return false;
+        break;
+    case OpTranspose:
+        if (place->depth != 2) return false;
+        source = (Place){.root = ir_ref(inst, 0), .depth = 2, .path = {place->path[1], place->path[0]}};
+        break;
+    case OpCompositeInsert:
+    case OpVectorInsertDynamic: return follow_insert(tracer, place);
+    case OpCompositeConstruct:
+    case OpConstantComposite:
+        if (place->depth) follow_construct(tracer, place);
+        return place->depth > 0;
+    case OpVectorShuffle:
+        if (place->depth) follow_shuffle(tracer, place);
+        return place->depth > 0;
+    case OpSelect:
+        follow_value(tracer, place, 0, ir_ref(inst, 2));
+        source.root = ir_ref(inst, 1);
+        break;
+    case OpPhi:
+        for (uint32_t i = phi_count(inst); i-- > 0;) {
+            const Block *from = phi_block(inst, i);
+            if (!from->reachable) continue;
+            if (from->index >= inst->block->index && inst->block->index < origins->first_loop)
+                origins->first_loop = inst->block->index;
+            follow_value(tracer, place, 0, phi_value(inst, i));
+        }
+        return true;
+    default: return false;
+    }
+    follow(tracer, &source);
+    return true;
+}
+
+static void list_origin(Tracer *tracer, Origins *origins, Visit *visit) {
+    if (visit->listed_in == tracer->trace_count) return;
+    visit->listed_in = tracer->trace_count;
+    VECTOR_PUSH(tracer->module->scratch, origins->places, &visit->place);
+}
+
+const Origins *trace_origins(Tracer *tracer, const Place *part) {
+    Visit *start = find_visit(tracer, part);
+    if (start->answer) return start->answer;
+    Origins *origins = ARENA_ARRAY(tracer->module->scratch, Origins, 1);
+    *origins = (Origins){.first_loop = NOT_ORDERED};
+    tracer->trace_count++;
+    follow(tracer, part);
+    while (tracer->pending.count) {
+        Visit *visit = VECTOR_POP(tracer->pending);
+        // Stopping at earlier answers keeps a chain of phis, each with a user of its own, linear.
+        const Origins *known = visit->answer;
+        if (known) {
+            for (uint32_t i = 0; i < known->places.count; i++)
+                list_origin(tracer, origins, (Visit *)known->places.items[i]);
+            if (known->first_loop < origins->first_loop) origins->first_loop = known->first_loop;
+        } else if (!follow_sources(tracer, &visit->place, origins)) {
+            list_origin(tracer, origins, visit);
+        }
+    }
+    start->answer = origins;
+    return origins;
+}
