@@ -44,7 +44,8 @@ hone_status hone_optimize(hone_context *context, const void *input, size_t size,
 
 static void dump(hone_context *context, void *data) {
     const Request *request = data;
-    const Text text = ir_print(module_load(context, request->input, request->size), dxil_op_spelling);
+    Module *module = module_load(context, request->input, request->size);
+    const Text text = module->dialect == DIALECT_DXIL ? dxil_print(module) : ir_print(module, NULL);
     *request->output = (hone_bytes){text.items, text.count};
 }
 

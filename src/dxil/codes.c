@@ -38,5 +38,6 @@ const char *dxil_op_spelling(uint32_t op) {
         "DxilFence",      "DxilAddressSpaceCast", "DxilFalse",    "DxilTrue",      "DxilAlloca",
         "DxilAllocaSite", "DxilMetadata",         "DxilData",     "DxilTypeLabel", "DxilTypeMetadata",
     };
+    if (op == DECORATION_ATTACHMENTS) return "Metadata";
     return op >= OP_DIALECT_FIRST && op < OP_DXIL_END ? names[op - OP_DIALECT_FIRST] : NULL;
 }

@@ -96,6 +96,11 @@ void container_set_bitcode(hone_context *context, Container *container, Part *pa
     update_shader_hash(context, container, part, bitcode);
 }
 
+// Sixteen ones tell the runtime to skip its check, and sixteen twos mark a preview shader model. Neither is a digest.
+static bool is_bypass(const uint8_t *digest) {
+    return (digest[0] == 1 || digest[0] == 2) && !memcmp(digest, digest + 1, DIGEST_SIZE - 1);
+}
+
 Bytes container_write(hone_context *context, const Container *container) {
     const Bytes original = container->original;
     if (!container->changed) return (Bytes){arena_copy(&context->arena, original.data, original.size), original.size};
@@ -114,6 +119,7 @@ Bytes container_write(hone_context *context, const Container *container) {
         memcpy(bytes + offset + PART_HEADER, part->bytes.data, part->bytes.size);
         offset += PART_HEADER + part->bytes.size;
     }
-    container_digest((Bytes){bytes + HEADER_VERSION, offset - HEADER_VERSION}, bytes + HEADER_DIGEST);
+    if (!is_bypass(bytes + HEADER_DIGEST))
+        container_digest((Bytes){bytes + HEADER_VERSION, offset - HEADER_VERSION}, bytes + HEADER_DIGEST);
     return (Bytes){bytes, offset};
 }

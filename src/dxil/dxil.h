@@ -31,7 +31,7 @@ enum {
     OpDxilIntrinsic,
     OpDxilLifetime,
     OpDxilAtomicRmw,       // literals {operation, volatile, ordering, scope}; operation 0 is an exchange
-    OpDxilCompareExchange, // gives {old value, success}
+    OpDxilCompareExchange, // gives {old value, success}; or, in an older form, only the value
     OpDxilFence,
     OpDxilAddressSpaceCast,
     OpDxilFalse,      // the float comparison that never holds
@@ -50,7 +50,10 @@ enum {
     FLAG_WAS_CONSTANT = 1 << 15, // a constant expression, made an instruction
 };
 
-// The name of one of the opcodes above; NULL for any other.
+// Its operands are the pairs of a kind and a node that are attached to an instruction.
+enum { DECORATION_ATTACHMENTS = 1 << 24 };
+
+// The name of one of the opcodes above, or of that decoration; NULL for any other number.
 const char *dxil_op_spelling(uint32_t op);
 
 enum { DXIL_ADDRESS_SPACE_BASE = 1 << 24 };
@@ -114,6 +117,8 @@ typedef enum DxilStage {
     DXIL_NODE,
     DXIL_UNKNOWN_STAGE
 } DxilStage;
+
+const char *dxil_stage_name(DxilStage stage); // as HLSL's [shader("...")] has it
 
 typedef enum DxilSignatureKind {
     DXIL_INPUTS,
@@ -187,6 +192,9 @@ bool dxil_recognise(const void *input, size_t size);
 // Reads a module into the context's arena. It may point into `input`. Each function with a body comes with its
 // control-flow analysis. With `want_lines`, a container's ILDB part is read in place of its DXIL part if there is one.
 Module *dxil_read(hone_context *context, const void *input, size_t size, bool want_lines);
+
+// The IR as text, followed by the entry points and the metadata.
+Text dxil_print(Module *module);
 
 // Writes a container if one was read, or else bare bitcode. The module is spent afterwards.
 hone_bytes dxil_write(Module *module);

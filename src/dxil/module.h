@@ -7,9 +7,6 @@
 #include "dxil/container.h"
 #include "ir/annotations.h"
 
-// Its operands are the pairs of a kind and a node that are attached to an instruction.
-enum { DECORATION_ATTACHMENTS = 1 << 24 };
-
 typedef VECTOR(Record) Records;
 
 // Metadata is only ever appended, so the numbers inside debug records stay right without being understood.

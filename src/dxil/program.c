@@ -21,6 +21,14 @@ enum { MAX_ELEMENT_ROWS = 1024, MAX_ELEMENTS = 1024 };
 
 const DxilProgram *dxil_program(const Module *module) { return &dxil_of(module)->program; }
 
+const char *dxil_stage_name(DxilStage stage) {
+    static const char *const names[DXIL_UNKNOWN_STAGE + 1] = {
+        "pixel",    "vertex",        "geometry",      "hull",   "domain",     "compute",
+        "library",  "raygeneration", "intersection",  "anyhit", "closesthit", "miss",
+        "callable", "mesh",          "amplification", "node",   "unknown"};
+    return names[stage];
+}
+
 DxilMemoryEffect dxil_memory_effect(const Module *module, const Function *function) {
     return dxil_function(module, function)->effect;
 }
@@ -83,14 +91,17 @@ static Function *entry_function(Module *module, const Metadata *node, const char
     return value->function;
 }
 
+static DxilStage stage_numbered(uint64_t number) {
+    return number < DXIL_UNKNOWN_STAGE ? (DxilStage)number : DXIL_UNKNOWN_STAGE;
+}
+
 static DxilEntry read_entry(Module *module, const Metadata *node, DxilStage stage) {
     DxilEntry entry = {.name = metadata_string(metadata_operand(module, node, ENTRY_NAME)),
                        .resources = metadata_operand(module, node, ENTRY_RESOURCES),
                        .properties = metadata_operand(module, node, ENTRY_PROPERTIES)};
     if (!entry.name) context_fail(module->context, HONE_ERROR_INVALID, "an entry point has no name");
     entry.flags = metadata_integer(metadata_tagged(module, entry.properties, PROPERTY_FLAGS), 0);
-    const uint64_t own_stage = metadata_integer(metadata_tagged(module, entry.properties, PROPERTY_STAGE), stage);
-    entry.stage = own_stage < DXIL_UNKNOWN_STAGE ? (DxilStage)own_stage : DXIL_UNKNOWN_STAGE;
+    entry.stage = stage_numbered(metadata_integer(metadata_tagged(module, entry.properties, PROPERTY_STAGE), stage));
     if (stage == DXIL_LIBRARY && !metadata_operand(module, node, ENTRY_FUNCTION)) return entry;
 
     entry.function = entry_function(module, metadata_operand(module, node, ENTRY_FUNCTION), entry.name);
@@ -100,6 +111,20 @@ static DxilEntry read_entry(Module *module, const Metadata *node, DxilStage stag
     for (uint32_t kind = 0; kind < DXIL_SIGNATURE_KINDS; kind++)
         entry.signatures[kind] = read_signature(module, metadata_operand(module, signatures, kind));
     return entry;
+}
+
+// A high-level module lists its shaders as {function, stage, ...}, and a hull shader's patch-constant function next.
+static void read_high_level_entry(Module *module, const Metadata *node) {
+    DxilProgram *program = &dxil_of(module)->program;
+    const Inst *value = metadata_value(metadata_operand(module, node, 0));
+    if (!value || value->op != OpFunction || !value->function->entry) return;
+    const char *name = name_of(module, value, NO_MEMBER);
+    DxilEntry entry = {.name = name ? name : "",
+                       .function = entry_function(module, metadata_operand(module, node, 0), ""),
+                       .stage = stage_numbered(field(module, node, 1))};
+    if (entry.stage == DXIL_HULL)
+        entry.patch_constant_function = entry_function(module, metadata_operand(module, node, 2), entry.name);
+    program->entries[program->entry_count++] = entry;
 }
 
 static DxilStage stage_named(const char *name) {
@@ -120,8 +145,13 @@ void program_read(Module *module) {
     program->minor = field(module, model, 2);
     program->high_level = metadata_named(module, "dx.options") != NULL;
 
-    const Metadata *list = metadata_named(module, "dx.entryPoints");
+    const Metadata *list = metadata_named(module, program->high_level ? "dx.fnprops" : "dx.entryPoints");
     program->entries = ARENA_ARRAY(module->arena, DxilEntry, metadata_count(list));
+    if (program->high_level) {
+        for (uint32_t i = 0; i < metadata_count(list); i++)
+            read_high_level_entry(module, metadata_operand(module, list, i));
+        return;
+    }
     DxilEntry library = {0};
     for (uint32_t i = 0; i < metadata_count(list); i++) {
         const DxilEntry entry = read_entry(module, metadata_operand(module, list, i), program->stage);

@@ -74,7 +74,7 @@ Inst *make_compare(Reader *reader, uint64_t predicate, Inst *left, Inst *right) 
 
 Inst *make_cast(Reader *reader, uint64_t code, Inst *value, Inst *type) {
     // For each cast, what it takes and gives: an integer, a float, a pointer, or anything.
-    static const char takes[] = "iiiffiiffpi*p", gives[] = "iiiiiffffip*p";
+    static const uint8_t takes[] = "iiiffiiffpi*p", gives[] = "iiiiiffffip*p";
     require(reader, code < CAST_CODES, "a cast");
     Inst *const ends[] = {dxil_value_type(reader->module, value), type};
     for (int i = 0; i < 2; i++) {
@@ -231,12 +231,15 @@ static Inst *read_access(Reader *reader, bool stores, bool atomic) {
     return inst;
 }
 
-static Inst *read_compare_exchange(Reader *reader) {
-    Inst *pointer = take_pointer(reader), *expected = take_value(reader);
-    Inst *replacement = take_value_of(reader, expected->type);
-    require(reader, expected->type == type_pointee(pointer->type) && operands_left(reader) == 5, "cmpxchg");
-    Inst *type = ir_intern(reader->module, OpTypeStruct, NULL, REFS(expected->type, type_bool(reader->module)),
-                           LITERALS(false, false));
+// Mesa writes the old form, which ends after {volatile, ordering, scope} and does not say whether it succeeded.
+static Inst *read_compare_exchange(Reader *reader, bool is_old) {
+    Inst *pointer = take_pointer(reader), *type = type_pointee(pointer->type);
+    Inst *expected = is_old ? take_value_of(reader, type) : take_value(reader);
+    Inst *replacement = take_value_of(reader, type);
+    require(reader, expected->type == type && operands_left(reader) == (is_old ? 3U : 5U), "cmpxchg");
+    if (!is_old)
+        type = ir_intern(reader->module, OpTypeStruct, NULL, REFS(type, type_bool(reader->module)),
+                         LITERALS(false, false));
     return make(reader, OpDxilCompareExchange, type, REFS(pointer, expected, replacement));
 }
 
@@ -391,7 +394,8 @@ Inst *read_instruction(Reader *reader) {
         require(reader, operands_left(reader) == 4, "atomicrmw");
         return make(reader, OpDxilAtomicRmw, value->type, REFS(pointer, value));
     }
-    case CODE_COMPARE_EXCHANGE: return read_compare_exchange(reader);
+    case CODE_OLD_COMPARE_EXCHANGE:
+    case CODE_COMPARE_EXCHANGE: return read_compare_exchange(reader, code == CODE_OLD_COMPARE_EXCHANGE);
     case CODE_FENCE: return make(reader, OpDxilFence, NULL, NO_REFS);
     case CODE_PHI: return read_phi(reader);
     case CODE_BRANCH: return read_branch(reader);

@@ -242,7 +242,9 @@ static uint32_t put_instruction(Writer *writer, const Inst *inst) {
     case OpVectorExtractDynamic: return put_laid_out(writer, inst, "0t1t", CODE_EXTRACT_ELEMENT);
     case OpVectorInsertDynamic: return put_laid_out(writer, inst, "0t12t", CODE_INSERT_ELEMENT);
     case OpDxilAtomicRmw: return put_laid_out(writer, inst, "0t1", CODE_ATOMIC_RMW);
-    case OpDxilCompareExchange: return put_laid_out(writer, inst, "0t1t2", CODE_COMPARE_EXCHANGE);
+    case OpDxilCompareExchange:
+        return inst->type == ir_ref(inst, 1)->type ? put_laid_out(writer, inst, "0t12", CODE_OLD_COMPARE_EXCHANGE)
+                                                   : put_laid_out(writer, inst, "0t1t2", CODE_COMPARE_EXCHANGE);
     case OpDxilFence: return put_laid_out(writer, inst, "", CODE_FENCE);
     case OpReturnValue: return put_laid_out(writer, inst, "0t", CODE_RETURN);
     case OpReturn: return CODE_RETURN;

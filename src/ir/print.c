@@ -17,14 +17,17 @@ static const char *spelling(const Printer *printer, uint32_t op) {
     return op == OpDebugDeclare ? "DebugDeclare" : op == OpDebugValue ? "DebugValue" : "Unknown";
 }
 
-// Control characters are escaped, so that a name cannot forge a line or drive a terminal.
-static void print_quoted(Printer *printer, Literals words) {
-    PRINT(printer, " \"");
-    for (const char *c = string_unpack(printer->module, words); *c; c++) {
+void print_quoted(Arena *arena, Text *text, const char *string) {
+    text_append(arena, text, " \"");
+    for (const char *c = string; *c; c++) {
         const unsigned char byte = (unsigned char)*c;
-        PRINT(printer, byte < ' ' || byte == '"' || byte == '\\' || byte == 127 ? "\\x%02x" : "%c", byte);
+        text_append(arena, text, byte < ' ' || byte == '"' || byte == '\\' || byte == 127 ? "\\x%02x" : "%c", byte);
     }
-    PRINT(printer, "\"");
+    text_append(arena, text, "\"");
+}
+
+static void print_words(Printer *printer, Literals words) {
+    print_quoted(printer->module->arena, &printer->text, string_unpack(printer->module, words));
 }
 
 static const char *literal_spelling(const Inst *inst, uint32_t value) {
@@ -64,9 +67,10 @@ static void print_annotations(Printer *printer, const Inst *inst) {
         if (first) PRINT(printer, "%u: ", each.words[0]);
         if (annotation_is_name(&each)) {
             PRINT(printer, "name");
-            print_quoted(printer, (Literals){each.words + first, each.word_count - first});
+            print_words(printer, (Literals){each.words + first, each.word_count - first});
         } else {
             const char *name = decoration_spelling(each.words[first]);
+            if (!name && printer->spell) name = printer->spell(each.words[first]);
             PRINT(printer, "%s", name ? name : "Decoration");
             for (uint32_t i = first + (name != NULL); i < each.word_count; i++) PRINT(printer, " %u", each.words[i]);
             for (uint32_t i = 0; each.ids && i < each.ids->ref_count; i++)
@@ -96,7 +100,7 @@ static void print_inst(Printer *printer, const Inst *inst, const char *indent) {
         else
             PRINT(printer, inst->type->op == OpTypeFloat && !inst->ref_count ? " 0x%08x" : " %u", ir_literal(inst, i));
     }
-    if (numbers < inst->literal_count) print_quoted(printer, literals_from(inst, numbers));
+    if (numbers < inst->literal_count) print_words(printer, literals_from(inst, numbers));
     print_annotations(printer, inst);
     const Location *location = inst->block ? location_of(module, inst) : NULL;
     if (location) PRINT(printer, "  ; %u:%u", location->line, location->column);
