@@ -6,16 +6,18 @@
 //     OpStore %position %a
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
-#include "opt/fold.h"
+#include "opt/fold_rules.h"
 
 // Sets of float widths are the sum of their members, since each is a power of two.
 #define ALL_WIDTHS UINT32_MAX
+#define OTHER_ENCODING 1U // stands for the width of each float that is not IEEE
 
 static uint32_t float_width(Inst *type) {
     // Vectors, and matrices of every kind, name their element first.
     for (uint32_t i = 0; i < 2 && type->ref_count && type->op != OpTypePointer && !type_is_aggregate(type); i++)
         type = ir_ref(type, 0);
-    return type->op == OpTypeFloat ? type_width(type) : 0;
+    if (type->op != OpTypeFloat) return 0;
+    return is_ieee_float(type) ? type_width(type) : OTHER_ENCODING;
 }
 
 static uint32_t widths_used(const Inst *inst) {
@@ -42,7 +44,7 @@ static uint32_t widths_without_fast_math(const Module *module, const Inst *funct
         uint64_t flags = 0;
         if (is_fast_math_default(mode) && ir_ref(mode, 0) == function && constant_bits(ir_ref(mode, 2), &flags) &&
             allows_all_rewrites(flags))
-            widths &= ~float_width(ir_ref(mode, 1));
+            widths &= ~float_width(ir_ref(mode, 1)) | OTHER_ENCODING;
     }
     return widths;
 }
@@ -58,7 +60,9 @@ static uint32_t widths_bound_by_modes(const Module *module) {
         case ExecutionModeDenormFlushToZero:
         case ExecutionModeSignedZeroInfNanPreserve:
         case ExecutionModeRoundingModeRTE:
-        case ExecutionModeRoundingModeRTZ: widths |= mode->literal_count > 1 ? ir_literal(mode, 1) : 0; break;
+        case ExecutionModeRoundingModeRTZ:
+            widths |= OTHER_ENCODING | (mode->literal_count > 1 ? ir_literal(mode, 1) : 0);
+            break;
         case ExecutionModeFPFastMathDefault: widths |= widths_without_fast_math(module, ir_ref(mode, 0)); break;
         default: break;
         }

@@ -45,7 +45,7 @@ static bool is_float(const Numbers *numbers) { return numbers->scalar->op == OpT
 static uint32_t lane_width(const Inst *scalar) {
     if (scalar->op == OpTypeBool) return 1;
     const uint32_t width = type_width(scalar);
-    if (scalar->op == OpTypeFloat && (scalar->literal_count > 1 || width == 8)) return 0;
+    if (scalar->op == OpTypeFloat && !is_ieee_float(scalar)) return 0;
     return width == 8 || width == 16 || width == 32 || width == 64 ? width : 0;
 }
 
@@ -125,16 +125,6 @@ double splat_float(const Inst *inst) {
     return width && float_is_ordinary(bits, width) ? float_decode(bits & width_mask(width), width) : NAN;
 }
 
-bool constant_is_normal(const Inst *constant, bool allow_zero) {
-    Numbers numbers;
-    if (!read_numbers(&numbers, constant) || !is_float(&numbers)) return false;
-    for (uint32_t i = 0; i < numbers.count; i++) {
-        const bool is_zero = !(numbers.bits[i] & width_mask(numbers.width - 1));
-        if (is_zero ? !allow_zero : !float_is_ordinary(numbers.bits[i], numbers.width)) return false;
-    }
-    return true;
-}
-
 bool type_is_computable(const Module *module, Inst *type) {
     const Inst *scalar = type_scalar(type);
     if (type_width(scalar) == 8) return module_has_capability(module, CapabilityInt8);
@@ -146,7 +136,7 @@ bool type_is_computable(const Module *module, Inst *type) {
 
 typedef struct Evaluation {
     uint32_t op, operand_count;
-    bool exact;
+    Wanted wanted;
     Numbers operands[MAX_OPERANDS], result;
 } Evaluation;
 
@@ -157,7 +147,8 @@ static bool evaluate_lanes(Evaluation *e) {
     const bool gives_integer = op == OpConvertFToS || op == OpConvertFToU;
     const bool gives_bool = e->result.width == 1 && !from_integer;
     if (uses_floats && !gives_integer && !gives_bool && !is_float(&e->result)) return false;
-    LaneOperation lane = {.op = op, .width = e->operands[0].width, .result_width = e->result.width, .exact = e->exact};
+    LaneOperation lane = {
+        .op = op, .width = e->operands[0].width, .result_width = e->result.width, .wanted = e->wanted};
     for (uint32_t i = 0; i < e->result.count; i++) {
         for (uint32_t k = 0; k < e->operand_count; k++) {
             const Numbers *operand = &e->operands[k];
@@ -181,7 +172,7 @@ static bool regroup_bits(const Numbers *from, uint32_t from_width, Numbers *to, 
 // The field that a pack or unpack instruction gives each lane. A scale of 0 means a 16-bit float.
 static bool evaluate_packing(Evaluation *e, bool packs, uint32_t width, double scale, bool is_signed) {
     Numbers *from = &e->operands[0], *to = &e->result;
-    if (e->exact || from->width != 32 || to->width != 32) return false;
+    if (e->wanted == WANT_EXACT || from->width != 32 || to->width != 32) return false;
     if (!packs && !regroup_bits(from, 32, to, width)) return false;
     Numbers *lanes = packs ? from : to;
     for (uint32_t i = 0; i < lanes->count; i++) {
@@ -191,7 +182,7 @@ static bool evaluate_packing(Evaluation *e, bool packs, uint32_t width, double s
         if (isnan(value)) return false;
         if (scale != 0) value = value < low ? low : value > 1 ? 1 : value;
         if (packs && scale != 0)
-            lanes->bits[i] = (uint64_t)(int64_t)nearbyint(value * scale);
+            lanes->bits[i] = (uint64_t)(int64_t)round_half_even(value * scale);
         else
             lanes->bits[i] = float_encode(value, packs ? 16 : 32);
     }
@@ -207,7 +198,7 @@ static double dot(const double *a, uint32_t a_step, const double *b, uint32_t co
 // Products of vectors and matrices, and the geometric functions. Lanes past an operand's last read as zero.
 static bool evaluate_geometry(Evaluation *e) {
     double x[2][MAX_LANES] = {{0}};
-    if (e->exact || !is_float(&e->result) || e->operand_count > 2) return false;
+    if (e->wanted == WANT_EXACT || !is_float(&e->result) || e->operand_count > 2) return false;
     for (uint32_t k = 0; k < e->operand_count; k++) {
         if (!is_float(&e->operands[k])) return false;
         for (uint32_t i = 0; i < e->operands[k].count; i++)
@@ -279,11 +270,11 @@ static NEVER_INLINE bool evaluate(Evaluation *e) {
     }
 }
 
-Inst *evaluate_numbers(Module *module, uint32_t op, Inst *type, Refs operands, bool exact) {
+Inst *evaluate_numbers(Module *module, uint32_t op, Inst *type, Refs operands, Wanted wanted) {
     Evaluation e;
     e.op = op;
     e.operand_count = operands.count;
-    e.exact = exact;
+    e.wanted = wanted;
     if (!operands.count || operands.count > MAX_OPERANDS || !set_shape(&e.result, type)) return NULL;
     for (uint32_t i = 0; i < operands.count; i++)
         if (!operands.items[i] || !read_numbers(&e.operands[i], operands.items[i])) return NULL;
@@ -292,6 +283,13 @@ Inst *evaluate_numbers(Module *module, uint32_t op, Inst *type, Refs operands, b
     const bool known = evaluate(&e);
     restore_environment(&saved);
     return known && type_is_computable(module, e.result.scalar) ? write_numbers(module, type, &e.result) : NULL;
+}
+
+Inst *combine_constants(Module *module, const Inst *root, uint32_t op, Inst *j, Inst *k) {
+    if (!j || !k) return NULL;
+    Inst *type = j->type->op == OpTypeVector ? j->type : k->type;
+    return evaluate_numbers(module, op, type, REFS(j, k),
+                            root->flags & FLAG_RELAXED ? WANT_IN_HALF_RANGE : WANT_IN_RANGE);
 }
 
 // ---- Composites ----
@@ -357,7 +355,7 @@ static Inst *evaluate_instruction(Module *module, const Inst *inst, Inst *const 
         break;
     default: break;
     }
-    return evaluate_numbers(module, inst->op, inst->type, refs, inst->flags & FLAG_EXACT);
+    return evaluate_numbers(module, inst->op, inst->type, refs, inst->flags & FLAG_EXACT ? WANT_EXACT : WANT_ANY);
 }
 
 Inst *fold_evaluate(Module *module, const Inst *inst, Inst *const *operands) {

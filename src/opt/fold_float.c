@@ -5,6 +5,8 @@
 //     %b = OpFDiv %float %a %2      =>   %b = OpFMul %float %x %1.5
 #include "opt/fold_rules.h"
 
+#include <math.h>
+
 static Inst *zero(const Folder *folder, const Inst *inst) { return constant_splat(folder->module, inst->type, 0); }
 
 static Inst *float_constant(Module *module, Inst *type, double value) {
@@ -12,18 +14,8 @@ static Inst *float_constant(Module *module, Inst *type, double value) {
     return width == 16 || width == 32 || width == 64 ? constant_splat(module, type, float_encode(value, width)) : NULL;
 }
 
-// `j op k` in the wider of their types; NULL if a lane overflows or underflows.
-static Inst *combine(const Folder *folder, uint32_t op, Inst *j, Inst *k) {
-    if (!j || !k) return NULL;
-    Inst *type = j->type->op == OpTypeVector ? j->type : k->type;
-    Inst *result = evaluate_numbers(folder->module, op, type, REFS(j, k), false);
-    if (!result) return NULL;
-    const bool has_zero = !constant_is_normal(j, false) || !constant_is_normal(k, false);
-    return constant_is_normal(result, has_zero) ? result : NULL;
-}
-
 static Inst *negated(const Folder *folder, Inst *k) {
-    return evaluate_numbers(folder->module, OpFNegate, k->type, REFS(k), false);
+    return evaluate_numbers(folder->module, OpFNegate, k->type, REFS(k), WANT_ANY);
 }
 
 // Makes `inst` the product of two values, either of which may be a scalar where the result is a vector.
@@ -46,7 +38,7 @@ static Inst *multiply_by_constant(Folder *folder, Inst *inst, Inst *x, Inst *k) 
     if (absorbs(inst, x, OpFNegate)) return become_product(folder, inst, ir_ref(x, 0), negated(folder, k));
     // (y * j) * k = y * (j * k)
     if (is_product(inst, x) && split_constant(x, &y, &j))
-        return become_product(folder, inst, y, combine(folder, OpFMul, j, k));
+        return become_product(folder, inst, y, combine_constants(folder->module, inst, OpFMul, j, k));
     return NULL;
 }
 
@@ -79,17 +71,19 @@ static Inst *divide_constant(Folder *folder, Inst *inst, Inst *k, const Inst *x)
     if (x->op == OpFNegate) return fold_become(folder, inst, OpFDiv, REFS(negated(folder, k), ir_ref(x, 0)));
     // k / (y * j) = (k / j) / y
     if (is_product(inst, x) && split_constant(x, &y, &j) && y->type == inst->type)
-        return fold_become(folder, inst, OpFDiv, REFS(combine(folder, OpFDiv, k, j), y));
+        return fold_become(folder, inst, OpFDiv, REFS(combine_constants(folder->module, inst, OpFDiv, k, j), y));
     // k / (j / y) = y * (k / j)
     if (x->op == OpFDiv && is_constant(ir_ref(x, 0)))
-        return become_product(folder, inst, ir_ref(x, 1), combine(folder, OpFDiv, k, ir_ref(x, 0)));
+        return become_product(folder, inst, ir_ref(x, 1),
+                              combine_constants(folder->module, inst, OpFDiv, k, ir_ref(x, 0)));
     return NULL;
 }
 
 static Inst *fold_division(Folder *folder, Inst *inst) {
     Inst *a = inst->refs[0], *b = inst->refs[1];
     if (is_constant(b)) {
-        Inst *reciprocal = combine(folder, OpFDiv, float_constant(folder->module, b->type, 1), b);
+        Inst *reciprocal =
+            combine_constants(folder->module, inst, OpFDiv, float_constant(folder->module, b->type, 1), b);
         return become_product(folder, inst, a, reciprocal);
     }
     if (is_constant(a)) return divide_constant(folder, inst, a, b);
@@ -155,9 +149,10 @@ static bool is_whole(const Inst *value) {
 // Is `value` known to lie between two constants?
 static bool is_within(const Inst *value, double low, double high) {
     switch (value->op) {
-    case OpGlslFClamp: return splat_float(ir_ref(value, 1)) >= low && splat_float(ir_ref(value, 2)) <= high;
+    case OpGlslFClamp:
+        return isgreaterequal(splat_float(ir_ref(value, 1)), low) && islessequal(splat_float(ir_ref(value, 2)), high);
     case OpGlslStep:
-    case OpGlslSmoothStep: return low <= 0 && high >= 1;
+    case OpGlslSmoothStep: return islessequal(low, 0) && isgreaterequal(high, 1);
     default: return false;
     }
 }
@@ -168,9 +163,10 @@ static Inst *fold_min_max(Folder *folder, Inst *inst) {
     if (!split_constant(inst, &x, &k) || !can_absorb(inst, x)) return NULL;
     if (x->op == inst->op && split_constant(x, &y, &j))
         return fold_become(folder, inst, inst->op,
-                           REFS(y, evaluate_numbers(folder->module, inst->op, inst->type, REFS(j, k), false)));
+                           REFS(y, evaluate_numbers(folder->module, inst->op, inst->type, REFS(j, k), WANT_ANY)));
     // min(max(y, j), k) = clamp(y, j, k)
-    if (inst->op == OpGlslFMin && x->op == OpGlslFMax && split_constant(x, &y, &j) && splat_float(j) <= splat_float(k))
+    if (inst->op == OpGlslFMin && x->op == OpGlslFMax && split_constant(x, &y, &j) &&
+        islessequal(splat_float(j), splat_float(k)))
         return fold_become(folder, inst, OpGlslFClamp, REFS(y, j, k));
     return NULL;
 }
@@ -188,7 +184,9 @@ static Inst *fold_fma(Folder *folder, Inst *inst) {
     if (!split_constant(inst, &x, &k)) return NULL;
     if (splat_float(k) == 0) return fold_to(folder, inst, addend);
     if (splat_float(k) == 1) return fold_become(folder, inst, OpFAdd, REFS(x, addend));
-    return is_constant(x) ? fold_become(folder, inst, OpFAdd, REFS(combine(folder, OpFMul, x, k), addend)) : NULL;
+    return is_constant(x)
+               ? fold_become(folder, inst, OpFAdd, REFS(combine_constants(folder->module, inst, OpFMul, x, k), addend))
+               : NULL;
 }
 
 static Inst *fold_power(Folder *folder, Inst *inst) {

@@ -40,7 +40,7 @@ static uint64_t possible_bits(const Inst *value) {
 static Inst *merge_constants(Folder *folder, Inst *inst, Inst *operand, Inst *k) {
     Inst *x = NULL, *j = NULL;
     if (!absorbs(inst, operand, inst->op) || !split_constant(operand, &x, &j)) return NULL;
-    Inst *merged = evaluate_numbers(folder->module, inst->op, inst->type, REFS(j, k), false);
+    Inst *merged = evaluate_numbers(folder->module, inst->op, inst->type, REFS(j, k), WANT_ANY);
     return fold_become(folder, inst, inst->op, REFS(x, merged));
 }
 
@@ -53,7 +53,7 @@ static Inst *fold_multiplication(Folder *folder, Inst *inst) {
         if (bits == width_mask(width_of(inst))) return fold_become(folder, inst, OpSNegate, REFS(x));
     }
     if (!absorbs(inst, x, OpSNegate)) return merge_constants(folder, inst, x, k);
-    Inst *negated = evaluate_numbers(folder->module, OpSNegate, inst->type, REFS(k), false);
+    Inst *negated = evaluate_numbers(folder->module, OpSNegate, inst->type, REFS(k), WANT_ANY);
     return fold_become(folder, inst, OpIMul, REFS(ir_ref(x, 0), negated));
 }
 
@@ -162,6 +162,8 @@ Inst *fold_conversion(Folder *folder, Inst *inst) {
     if (inst->op == OpBitcast) return fold_become(folder, inst, OpBitcast, REFS(source));
     // Widening loses nothing, so what follows it can start from the source.
     if (width_of(source) >= width_of(a)) return NULL;
+    if (inst->op == OpFConvert && !(is_ieee_float(type_scalar(source->type)) && is_ieee_float(type_scalar(a->type))))
+        return NULL;
     if (source->type == inst->type) return source;
     const bool direct = width_of(source) != width_of(inst) && inst->op != OpFConvert;
     return direct && type_is_computable(folder->module, inst->type) ? fold_become(folder, inst, inst->op, REFS(source))

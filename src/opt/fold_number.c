@@ -168,6 +168,11 @@ uint64_t float_encode(double value, uint32_t width) {
 
 // ---- Floats ----
 
+// Some C libraries' nearbyint follows the x87's rounding mode, which is not the one that the evaluator sets.
+double round_half_even(double value) {
+    return fabs(value) < 0x1p52 ? copysign(fabs(value) + 0x1p52 - 0x1p52, value) : value;
+}
+
 static double round_to(double value, uint32_t width) { return float_decode(float_encode(value, width), width); }
 
 static bool convert_to_float(const LaneOperation *lane, uint64_t *result) {
@@ -179,7 +184,7 @@ static bool convert_to_float(const LaneOperation *lane, uint64_t *result) {
     // Bits that a double lacks shrink to one, so that the value is rounded once.
     if (lane->result_width < 64 && magnitude >> 53 && magnitude & 0x7FF) magnitude = (magnitude | 0x800) >> 11 << 11;
     *result = float_encode(negative ? -(double)magnitude : (double)magnitude, lane->result_width);
-    return !lane->exact || (fits && float_is_ordinary(*result, lane->result_width));
+    return lane->wanted != WANT_EXACT || (fits && float_is_ordinary(*result, lane->result_width));
 }
 
 static bool convert_to_integer(const LaneOperation *lane, double value, uint64_t *result) {
@@ -187,7 +192,7 @@ static bool convert_to_integer(const LaneOperation *lane, double value, uint64_t
     const double whole = trunc(value), end = ldexp(1, (int)lane->result_width - is_signed);
     if (!(whole >= (is_signed ? -end : 0) && whole < end)) return false;
     *result = (is_signed ? (uint64_t)(int64_t)whole : (uint64_t)whole) & width_mask(lane->result_width);
-    return !lane->exact || whole == value; // a kernel's FPRoundingMode applies here too
+    return lane->wanted != WANT_EXACT || whole == value; // a kernel's FPRoundingMode applies here too
 }
 
 static bool compare_floats(uint32_t op, double a, double b) {
@@ -232,8 +237,8 @@ static double compute_float(const LaneOperation *lane, double a, double b, doubl
     // Vulkan defines both by these formulas, and the quotient's rounding decides where they step.
     case OpFRem: return a - b * trunc(round_to(a / b, lane->width));
     case OpFMod: return a - b * floor(round_to(a / b, lane->width));
-    case OpGlslRound: return fabs(a - trunc(a)) == 0.5 ? NAN : nearbyint(a);
-    case OpGlslRoundEven: return nearbyint(a);
+    case OpGlslRound: return fabs(a - trunc(a)) == 0.5 ? NAN : round_half_even(a);
+    case OpGlslRoundEven: return round_half_even(a);
     case OpGlslTrunc: return trunc(a);
     case OpGlslFloor: return floor(a);
     case OpGlslCeil: return ceil(a);
@@ -283,7 +288,7 @@ bool evaluate_float_lane(const LaneOperation *lane, uint64_t *result) {
     if (op == OpConvertSToF || op == OpConvertUToF) return convert_to_float(lane, result);
     double x[3];
     for (uint32_t i = 0; i < 3; i++) {
-        if (lane->exact && !float_is_ordinary(lane->operands[i], lane->width)) return false;
+        if (lane->wanted == WANT_EXACT && !float_is_ordinary(lane->operands[i], lane->width)) return false;
         x[i] = float_decode(lane->operands[i], lane->width);
     }
     if (op == OpConvertFToS || op == OpConvertFToU) return convert_to_integer(lane, x[0], result);
@@ -291,9 +296,9 @@ bool evaluate_float_lane(const LaneOperation *lane, uint64_t *result) {
         if (op >= OpFOrdEqual && op <= OpFUnordGreaterThanEqual)
             *result = compare_floats(op, x[0], x[1]);
         else if (op == OpIsNan)
-            *result = isnan(x[0]) != 0;
+            *result = isnan(x[0]) ? 1U : 0U;
         else if (op == OpIsInf)
-            *result = isinf(x[0]) != 0;
+            *result = isinf(x[0]) ? 1U : 0U;
         else
             return false;
         return true;
@@ -301,7 +306,12 @@ bool evaluate_float_lane(const LaneOperation *lane, uint64_t *result) {
     if (isnan(x[0]) || isnan(x[1]) || isnan(x[2])) return false;
     const double r = compute_float(lane, x[0], x[1], x[2]);
     *result = float_encode(r, lane->result_width);
-    if (!lane->exact) return !isnan(r);
+    if (lane->wanted == WANT_ANY) return !isnan(r);
+    if (lane->wanted != WANT_EXACT) {
+        if (r == 0) return op == OpFAdd || op == OpFSub || x[0] == 0 || x[1] == 0;
+        const uint32_t width = lane->wanted == WANT_IN_HALF_RANGE ? 16 : lane->result_width;
+        return round_to(r, width) != 0 && float_is_ordinary(float_encode(r, width), width);
+    }
     return float_is_ordinary(*result, lane->result_width) && float_decode(*result, lane->result_width) == r &&
            is_unrounded(op, x[0], x[1], r);
 }

@@ -6,11 +6,19 @@
 
 enum { MAX_OPERANDS = 4 };
 
+// Which float results are wanted.
+typedef enum Wanted {
+    WANT_ANY,
+    WANT_IN_RANGE,      // no overflow or underflow
+    WANT_IN_HALF_RANGE, // nor in the 16 bits that RelaxedPrecision may have
+    WANT_EXACT,         // no rounding or denormal mode could change it
+} Wanted;
+
 // One lane of an operation. Bits are zero-extended, and a boolean is one bit wide.
 typedef struct LaneOperation {
     uint32_t op;
     uint32_t width, result_width; // of the first operand, and of the result
-    bool exact;                   // give only a result that no rounding or denormal mode could change
+    Wanted wanted;
     uint64_t operands[MAX_OPERANDS];
 } LaneOperation;
 
@@ -31,6 +39,8 @@ bool evaluate_float_lane(const LaneOperation *lane, uint64_t *result);
 double float_decode(uint64_t bits, uint32_t width);
 uint64_t float_encode(double value, uint32_t width);   // to the nearest, ties to even
 bool float_is_ordinary(uint64_t bits, uint32_t width); // zero or normal
+
+double round_half_even(double value);
 
 // The transcendental functions of GLSL.std.450, far more precise than a 32-bit float. NaN outside the function's
 // domain, and for any other `op`.

@@ -10,8 +10,16 @@ enum { MAX_LANES = 16 };
 
 // ---- Constants ----
 
+// A type with an encoding, such as bfloat16 or an 8-bit float, has other bits and another range.
+static inline bool is_ieee_float(const Inst *scalar) {
+    return scalar->op == OpTypeFloat && scalar->literal_count == 1 && type_width(scalar) >= 16;
+}
+
 // The constant that an operation on scalars, vectors or matrices gives, or NULL.
-Inst *evaluate_numbers(Module *module, uint32_t op, Inst *type, Refs operands, bool exact);
+Inst *evaluate_numbers(Module *module, uint32_t op, Inst *type, Refs operands, Wanted wanted);
+
+// `j op k` in the wider of their types, for a rule that regroups `root`; NULL if a float overflows or underflows.
+Inst *combine_constants(Module *module, const Inst *root, uint32_t op, Inst *j, Inst *k);
 
 // The constant of `type` with these members, each a constant; NULL if `type` has some other number of them.
 Inst *constant_composite(Module *module, Inst *type, Refs members);
@@ -22,11 +30,8 @@ Inst *constant_splat(Module *module, Inst *type, uint64_t bits);
 // Gets the bits of a constant scalar, or of a constant vector whose lanes are equal.
 bool splat_bits(const Inst *inst, uint64_t *bits);
 
-// The same as a float; NaN for any other value.
+// The same as a float; NaN for any other value. The caller may trap on `<` with a NaN, so order these with isless.
 double splat_float(const Inst *inst);
-
-// Is every lane of a float constant normal, or with `allow_zero` zero?
-bool constant_is_normal(const Inst *constant, bool allow_zero);
 
 // Whether arithmetic and constants of a scalar or vector type are allowed, and not only loads, stores and conversions.
 bool type_is_computable(const Module *module, Inst *type);

@@ -41,7 +41,7 @@ static Inst *become_offset(Folder *folder, const Sums *sums, Inst *inst, Offset 
         return offset.minus_value ? fold_become(folder, inst, sums->negate, REFS(x)) : fold_to(folder, inst, x);
     if (!offset.minus_value)
         return fold_become(folder, inst, offset.minus_constant ? sums->subtract : sums->add, REFS(x, k));
-    if (offset.minus_constant) k = evaluate_numbers(folder->module, sums->negate, inst->type, REFS(k), false);
+    if (offset.minus_constant) k = evaluate_numbers(folder->module, sums->negate, inst->type, REFS(k), WANT_ANY);
     return fold_become(folder, inst, sums->subtract, REFS(k, x));
 }
 
@@ -56,8 +56,8 @@ static Inst *merge_offsets(Folder *folder, const Sums *sums, Inst *inst, Offset 
         inner.minus_constant = outer.minus_constant;
     } else if (outer.constant) {
         const uint32_t op = inner.minus_constant == outer.minus_constant ? sums->add : sums->subtract;
-        inner.constant = evaluate_numbers(folder->module, op, inst->type, REFS(inner.constant, outer.constant), false);
-        if (!inner.constant || (sums == &FLOAT_SUMS && !constant_is_normal(inner.constant, true))) return NULL;
+        inner.constant = combine_constants(folder->module, inst, op, inner.constant, outer.constant);
+        if (!inner.constant) return NULL;
     }
     return become_offset(folder, sums, inst, inner);
 }
@@ -69,7 +69,7 @@ static Inst *fold_negation(Folder *folder, const Sums *sums, Inst *inst) {
     if (a->op == sums->subtract) return fold_become(folder, inst, a->op, REFS(ir_ref(a, 1), ir_ref(a, 0)));
     // -(x * k) = x * -k
     if ((a->op != OpFMul && a->op != OpVectorTimesScalar) || !split_constant(a, &x, &k)) return NULL;
-    Inst *negated = evaluate_numbers(folder->module, OpFNegate, k->type, REFS(k), false);
+    Inst *negated = evaluate_numbers(folder->module, OpFNegate, k->type, REFS(k), WANT_ANY);
     return fold_become(folder, inst, a->op, k == ir_ref(a, 0) ? REFS(negated, x) : REFS(x, negated));
 }
 

@@ -14,7 +14,7 @@ static double small_expm1(double x) {
 
 static double power_of_two(double x) {
     if (fabs(x) > 1000) return x < 0 ? 0 : INFINITY;
-    const double whole = nearbyint(x);
+    const double whole = round_half_even(x);
     return ldexp(1 + small_expm1((x - whole) * LN_2), (int)whole);
 }
 
@@ -46,7 +46,8 @@ static double log_one_plus(double x) {
 static double sine(double x, int quarter_turns) {
     if (fabs(x) > 0x1p20) return NAN; // devices lose all precision long before this
     // The first part of pi/2 is short enough for its multiples to be exact.
-    const double turns = nearbyint(x / (PI / 2)), rest = x - turns * 0x1.921FB544p0 - turns * 0x1.0B4611A626331p-34;
+    const double turns = round_half_even(x / (PI / 2)),
+                 rest = x - turns * 0x1.921FB544p0 - turns * 0x1.0B4611A626331p-34;
     const unsigned quadrant = (unsigned)((int)turns + quarter_turns);
     double sum = 1;
     for (int n = quadrant & 1 ? 16 : 17; n > 1; n -= 2) sum = 1 - sum * rest * rest / (n * (n - 1));
