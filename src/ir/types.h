@@ -9,6 +9,10 @@
 
 enum { MAX_TYPE_DEPTH = 255 };
 
+// A SPIR-V vector of one lane or of more than this is held as an OpTypeVectorIdEXT with a literal length, which no pass
+// looks into.
+enum { MAX_VECTOR_LANES = 16 };
+
 // Returns the module's instruction that equals `inst`, which is `inst` itself, now a global, if it had none.
 Inst *ir_intern_inst(Module *module, Inst *inst);
 

@@ -37,6 +37,7 @@ Inst *reader_find(Reader *reader, uint32_t id) {
     if (entry->inst) return entry->inst;
     entry->inst = ir_allocate(reader->module, OpPlaceholder, NULL, 0, 0);
     entry->inst->id = id;
+    reader->module->next_id--;
     reader->undefined++;
     return entry->inst;
 }
@@ -194,6 +195,7 @@ static bool has_identity(const Inst *inst) {
 
 static void read_declaration(Reader *reader, Inst *inst) {
     Module *module = reader->module;
+    if (inst->op == OpTypeVector && ir_literal(inst, 0) - 2 > MAX_VECTOR_LANES - 2) inst->op = OpTypeVectorIdEXT;
     check_declaration(reader, inst);
     if (inst->op == OpConstantComposite) // so that a constant is known all the way down
         for (uint32_t i = 0; i < inst->ref_count; i++)

@@ -3,8 +3,6 @@
 #include "analysis/cfg.h"
 #include "spirv/reader.h"
 
-enum { MAX_LANES = 16 };
-
 static bool is_scalar_type(const Inst *type) { return type_width(type) || type->op == OpTypeBool; }
 
 static bool is_type(const Inst *inst) { return op_declares_type(inst->op) || inst->flags & FLAG_FORWARD_DECLARED; }
@@ -13,10 +11,8 @@ static bool is_sound_declaration(const Inst *inst) {
     switch (inst->op) {
     case OpTypeInt:
     case OpTypeFloat: return ir_literal(inst, 0) - 1 < 64;
-    case OpTypeVector:
-        return (is_scalar_type(inst->refs[0]) || inst->refs[0]->op == OpTypePointer) &&
-               ir_literal(inst, 0) - 2 < MAX_LANES - 1;
-    case OpTypeMatrix: return inst->refs[0]->op == OpTypeVector && ir_literal(inst, 0) - 2 < MAX_LANES - 1;
+    case OpTypeVector: return is_scalar_type(inst->refs[0]) || inst->refs[0]->op == OpTypePointer;
+    case OpTypeMatrix: return inst->refs[0]->op == OpTypeVector && ir_literal(inst, 0) - 2 < MAX_VECTOR_LANES - 1;
     case OpTypeArray:
     case OpTypeRuntimeArray:
     case OpTypePointer:

@@ -152,6 +152,7 @@ static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
             continue;
         }
         if (has_lines && top.inst->op == OpVariable) write_line(writer, SECTION_DECLARATIONS, top.inst->location);
+        if (top.inst->op == OpTypeVectorIdEXT && top.inst->literal_count) top.inst->op = OpTypeVector;
         write_inst(writer, SECTION_DECLARATIONS, top.inst);
         top.inst->note.number |= ANNOUNCED;
         if (!stack->count) return;
