@@ -146,14 +146,18 @@ Inst *constant_u32(Module *module, uint32_t value) {
     return constant_scalar(module, type_int(module, 32, false), value);
 }
 
+uint64_t constant_pad_bits(const Inst *type, uint64_t bits) {
+    const uint32_t width = type_width(type);
+    if (width >= 64) return bits;
+    const uint64_t unused = UINT64_MAX << width;
+    const bool negative = type->op == OpTypeInt && ir_literal(type, 1) && (bits >> (width - 1) & 1);
+    return negative ? bits | unused : bits & ~unused;
+}
+
 Inst *constant_scalar(Module *module, Inst *type, uint64_t bits) {
     const uint32_t width = type_width(type);
     if (!width) return ir_intern(module, bits & 1 ? OpConstantTrue : OpConstantFalse, type, NO_REFS, NO_LITERALS);
-    if (width < 64) { // the unused bits of the last word repeat the sign of a signed integer, and are otherwise zero
-        const uint64_t unused = UINT64_MAX << width;
-        const bool negative = type->op == OpTypeInt && ir_literal(type, 1) && (bits >> (width - 1) & 1);
-        bits = negative ? bits | unused : bits & ~unused;
-    }
+    bits = constant_pad_bits(type, bits);
     const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
     return ir_intern(module, OpConstant, type, NO_REFS, (Literals){words, width > 32 ? 2 : 1});
 }

@@ -69,6 +69,9 @@ Inst *constant_null(Module *module, Inst *type); // a scalar's zero is an OpCons
 Inst *constant_bool(Module *module, bool value);
 Inst *constant_u32(Module *module, uint32_t value);
 
+// Fills the bits above a number's width as SPIR-V wants them: with the sign of a signed integer, or else with zeros.
+uint64_t constant_pad_bits(const Inst *type, uint64_t bits);
+
 // A boolean, integer or float with the low bits of `bits`.
 Inst *constant_scalar(Module *module, Inst *type, uint64_t bits);
 

@@ -2,6 +2,7 @@
 #include "opt/flags.h"
 
 #include "opt/passes.h"
+#include "specialize/constants.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -123,6 +124,14 @@ static const Flag flags[] = {
     FLAG("--unify-const", NULL, "always done: equal constants are merged on reading", NO_EFFECT),
 
     // ---- Legalisation and descriptors ----
+
+    // ---- Specialisation constants ----
+    FLAG("--set-spec-const-default-value", "LIST", "set defaults from \"ID:VALUE ID:VALUE ...\", each ID once",
+         .accepts = is_spec_value_list, .pass = set_spec_defaults),
+    FLAG("--freeze-spec-const", NULL, "replace specialisation constants by their defaults",
+         .pass = freeze_spec_constants),
+    FLAG("--fold-spec-const-op-composite", NULL, "evaluate specialisation operations on constants",
+         .pass = fold_spec_constants),
 
     // ---- Passes of their own ----
 

@@ -1,0 +1,143 @@
+// Turns specialisation constants into constants.
+//
+//     %n = OpSpecConstant %uint 4
+//     %m = OpSpecConstantOp %uint IMul %n %2       =>   %m = OpConstant %uint 8
+#include "specialize/constants.h"
+
+#include "analysis/cfg.h"
+#include "ir/annotations.h"
+#include "opt/fold.h"
+#include "spirv/grammar.h"
+
+static bool is_spec_scalar(const Inst *inst) {
+    if (inst->op == OpSpecConstant) return inst->literal_count != 0;
+    return (inst->op == OpSpecConstantTrue || inst->op == OpSpecConstantFalse) && inst->type->op == OpTypeBool;
+}
+
+bool spec_id_of(const Module *module, const Inst *inst, uint32_t *id) {
+    if (!is_spec_scalar(inst) || !decoration_find(module, inst, NO_MEMBER, DecorationSpecId)) return false;
+    *id = decoration_value(module, inst, NO_MEMBER, DecorationSpecId, 0);
+    return true;
+}
+
+void spec_set_default(Inst *constant, uint64_t bits) {
+    if (constant->op != OpSpecConstant) {
+        constant->op = bits ? OpSpecConstantTrue : OpSpecConstantFalse;
+        return;
+    }
+    bits = constant_pad_bits(constant->type, bits);
+    for (uint32_t i = 0; i < constant->literal_count; i++) ir_literals(constant)[i] = (uint32_t)(bits >> 32 * i);
+}
+
+static Inst *default_of(Module *module, const Inst *scalar) {
+    uint64_t bits = scalar->op == OpSpecConstantTrue;
+    if (scalar->op == OpSpecConstant)
+        for (uint32_t i = 0; i < scalar->literal_count; i++) bits |= (uint64_t)ir_literal(scalar, i) << 32 * i;
+    return constant_scalar(module, scalar->type, bits);
+}
+
+static Inst *composite_of(Module *module, const Inst *inst, uint32_t op) {
+    const uint32_t count = type_member_count(inst->type);
+    if (type_width(inst->type) || inst->type->op == OpTypeBool) return NULL;
+    if (op == OpConstantComposite && count && count != inst->ref_count) return NULL;
+    for (uint32_t i = 0; i < inst->ref_count; i++) {
+        const Inst *member = inst->refs[i];
+        if (!is_constant(member) && member->op != OpUndef) return NULL;
+        if (count && member->type != type_member(inst->type, i)) return NULL;
+    }
+    return ir_intern(module, op, inst->type, refs_from(inst, 0), NO_LITERALS);
+}
+
+static Inst *result_of(Module *module, const Inst *inst) {
+    const uint32_t op = ir_literal(inst, 0);
+    if (op >= OP_GLSL_BASE || !op_has(op, TRAIT_NUMBERED)) return NULL;
+    if (inst->ref_count + inst->literal_count <= op_shapes[op].required) return NULL;
+    const Inst *operation = ir_create(module, op, inst->type, refs_from(inst, 0), literals_from(inst, 1));
+    return fold_evaluate(module, operation, operation->refs);
+}
+
+static Inst *value_of(Module *module, const Inst *inst, bool freeze) {
+    switch (inst->op) {
+    case OpSpecConstantComposite: return composite_of(module, inst, OpConstantComposite);
+    case OpSpecConstantCompositeReplicateEXT: return composite_of(module, inst, OpConstantCompositeReplicateEXT);
+    case OpSpecConstantOp: return result_of(module, inst);
+    default: return freeze && is_spec_scalar(inst) ? default_of(module, inst) : NULL;
+    }
+}
+
+static void replace_constant(Module *module, Inst *inst, Inst *value) {
+    if (decoration_find(module, inst, NO_MEMBER, DecorationBuiltIn)) { // the workgroup size needs an id of its own
+        Inst *size = ir_add_global(module, ir_clone(module, value));
+        size->annotations = inst->annotations;
+        size->flags = inst->flags;
+    }
+    ir_forward(inst, value);
+}
+
+static void check_length(Module *module, const Inst *array) {
+    const Inst *length = array->refs[1];
+    uint64_t bits = 0;
+    if (length->type->op != OpTypeInt || !constant_bits(length, &bits)) return;
+    if (!bits || (ir_literal(length->type, 1) && bits >> (type_width(length->type) - 1)))
+        context_fail(module->context, HONE_ERROR_ARGUMENT,
+                     "the specialisation constants give array type %%%u a length below 1", array->id);
+}
+
+// Returns whether any operand had been replaced.
+static bool resolve_operands(Inst *inst) {
+    bool changed = inst->type->op == OpReplaced;
+    inst->type = ir_resolve(inst->type);
+    for (uint32_t i = 0; i < inst->ref_count; i++) {
+        changed |= inst->refs[i]->op == OpReplaced;
+        inst->refs[i] = ir_ref(inst, i);
+    }
+    return changed;
+}
+
+// Two cooperative matrix types, say, can become one, which may not be declared twice.
+static bool merge_type(Module *module, Inst *type) {
+    if (type_is_aggregate(type) || type->op == OpTypeRuntimeArray || type->flags & FLAG_DECORATED) return false;
+    Inst *merged = ir_intern(module, type->op, NULL, refs_from(type, 0), literals_from(type, 0));
+    if (merged != type) ir_forward(type, merged);
+    return merged != type;
+}
+
+static void resolve_types(Module *module, Function *function) {
+    resolve_operands(function->inst);
+    for (uint32_t i = 0; i < function->params.count; i++) resolve_operands(function->params.items[i]);
+    if (!function->entry) return;
+    cfg_update(module, function);
+    for (uint32_t i = 0; i < function->order.count; i++)
+        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) resolve_operands(inst);
+}
+
+void spec_fold(Module *module, bool freeze) {
+    bool resized = false, merged = false;
+    const uint32_t count = module->globals.count;
+    for (uint32_t i = 0; i < count; i++) {
+        Inst *inst = module->globals.items[i];
+        if (!ir_is_live(inst)) continue;
+        const bool changed = resolve_operands(inst);
+        if (inst->op >= OpSpecConstantTrue && inst->op != OpVariable && !op_declares_type(inst->op)) {
+            Inst *value = value_of(module, inst, freeze);
+            if (value) replace_constant(module, inst, value);
+        } else if (changed && inst->op == OpTypeArray) {
+            check_length(module, inst);
+            resized = true;
+        } else if (changed && op_declares_type(inst->op)) {
+            merged |= merge_type(module, inst);
+        }
+        if (resized && type_is_aggregate(inst)) type_measure(module, inst);
+    }
+    for (uint32_t i = 0; merged && i < module->functions.count; i++) resolve_types(module, module->functions.items[i]);
+}
+
+void freeze_spec_constants(Module *module, const hone_options *options, const char *argument) {
+    (void)options, (void)argument;
+    spec_fold(module, true);
+}
+
+void fold_spec_constants(Module *module, const hone_options *options, const char *argument) {
+    (void)options, (void)argument;
+    spec_fold(module, false);
+}

@@ -1,0 +1,23 @@
+// Giving specialisation constants their values.
+#ifndef HONE_SPECIALIZE_CONSTANTS_H
+#define HONE_SPECIALIZE_CONSTANTS_H
+
+#include "opt/options.h"
+
+// Gets the SpecId of a scalar specialisation constant. False for anything else.
+bool spec_id_of(const Module *module, const Inst *inst, uint32_t *id);
+
+// Makes the low bits of `bits` the default of a scalar specialisation constant.
+void spec_set_default(Inst *constant, uint64_t bits);
+
+// Replaces each composite and operation that has only constant operands by its value, and with `freeze` each scalar by
+// its default. Fails if that gives an array no elements.
+void spec_fold(Module *module, bool freeze);
+
+// The flags. A list of values is "ID:VALUE ID:VALUE ...".
+bool is_spec_value_list(const char *text);
+void set_spec_defaults(Module *module, const hone_options *options, const char *list);
+void freeze_spec_constants(Module *module, const hone_options *options, const char *argument);
+void fold_spec_constants(Module *module, const hone_options *options, const char *argument);
+
+#endif
