@@ -173,7 +173,9 @@ static bool parse_words(Arguments *arguments, const Words *words) {
         at = optind;
         const int key = getopt_long(count, words->items, letters.data, table, NULL);
         if (key == -1) break;
-        if (is_spelled_out(table, words->items[at]))
+        if (key == KEY_PATH && words->files[at])
+            text_format(&problem, "'%s' is not a flag", optarg);
+        else if (is_spelled_out(table, words->items[at]))
             take(arguments, key, words->items[at], optarg, &problem);
         else
             text_format(&problem, "unknown flag '%s'", words->items[at]);

@@ -128,14 +128,19 @@ static int run_jobs(const Batch *batch, const Input *inputs, size_t count, unsig
     return run.status;
 }
 
+unsigned thread_count(const Arguments *arguments) {
+    const char *jobs = option_value(arguments, "jobs");
+    if (!jobs) return processor_count();
+    const unsigned long count = strtoul(jobs, NULL, 10);
+    if (!jobs[strspn(jobs, "0123456789")] && count >= 1 && count <= MOST_THREADS) return (unsigned)count;
+    usage_error(arguments, "'%s' is not a value for -j, which takes a number from 1 to %d", jobs, MOST_THREADS);
+    return 0;
+}
+
 int batch_run(const Batch *batch, const Arguments *arguments, const Inputs *inputs) {
     if (!inputs->count) return usage_error(arguments, "no input files");
-    const char *jobs = option_value(arguments, "jobs");
-    const unsigned long threads = jobs ? strtoul(jobs, NULL, 10) : processor_count();
-    if (jobs && (jobs[strspn(jobs, "0123456789")] || threads < 1 || threads > MOST_THREADS))
-        return usage_error(arguments, "'%s' is not a value for -j, which takes a number from 1 to %d", jobs,
-                           MOST_THREADS);
-    return run_jobs(batch, inputs->items, inputs->count, (unsigned)threads);
+    const unsigned threads = thread_count(arguments);
+    return threads ? run_jobs(batch, inputs->items, inputs->count, threads) : EXIT_ERROR;
 }
 
 int batch_run_paths(const Batch *batch, const Arguments *arguments) {

@@ -27,6 +27,9 @@ typedef struct Batch {
     void *user;
 } Batch;
 
+// What -j asks for; or 0, having said what is wrong with it.
+unsigned thread_count(const Arguments *arguments);
+
 // Each returns the highest status of any job.
 int batch_run(const Batch *batch, const Arguments *arguments, const Inputs *inputs);
 int batch_run_paths(const Batch *batch, const Arguments *arguments); // on the files, folders and lists given

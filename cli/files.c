@@ -59,11 +59,23 @@ const char *read_lines(const char *path, StringList *lines) {
     return problem;
 }
 
-const char *write_file(const char *path, hone_bytes content) {
-    if (!is_standard_stream(path)) return cause(replace_file(path, content.data, content.size));
-    (void)fwrite(content.data, 1, content.size, stdout); // run_program checks the stream at the end
-    return NULL;
+static int write_bytes(const char *path, hone_bytes content) {
+    Text swapped = {0};
+    if (content.size >= 4 && memcmp(content.data, SPIRV_BIG_ENDIAN, 4) == 0) {
+        text_reserve(&swapped, content.size);
+        for (size_t i = 0; i < content.size; i++) swapped.data[i] = ((const char *)content.data)[i ^ 3];
+        content.data = swapped.data;
+    }
+    int error = 0;
+    if (is_standard_stream(path))
+        (void)fwrite(content.data, 1, content.size, stdout); // run_program checks the stream at the end
+    else
+        error = replace_file(path, content.data, content.size);
+    text_free(&swapped);
+    return error;
 }
+
+const char *write_file(const char *path, hone_bytes content) { return cause(write_bytes(path, content)); }
 
 void join_path(Text *path, const char *folder, const char *name) {
     path->size = 0;
@@ -88,8 +100,8 @@ static int make_parents(char *path) {
 
 const char *write_file_under(const char *folder, const char *name, hone_bytes content, Text *path) {
     join_path(path, folder, name);
-    int error = replace_file(path->data, content.data, content.size);
+    int error = write_bytes(path->data, content);
     if (error == ENOENT && !(error = make_parents(path->data)))
-        error = replace_file(path->data, content.data, content.size);
+        error = write_bytes(path->data, content);
     return cause(error);
 }

@@ -50,7 +50,7 @@ static bool is_named_like_shader(const char *path) {
 }
 
 static bool may_hold_shader(const char *path) {
-    static const char *const starts[] = {"\x03\x02\x23\x07", "\x07\x23\x02\x03", "DXBC", "BC\xC0\xDE"};
+    static const char *const starts[] = {SPIRV_LITTLE_ENDIAN, SPIRV_BIG_ENDIAN, "DXBC", "BC\xC0\xDE"};
     FILE *stream = open_to_read(path);
     if (!stream) return true; // reading it will say why
     char start[4] = {0};

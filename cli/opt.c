@@ -78,6 +78,7 @@ static int run_opt(const Arguments *arguments) {
                            arguments->paths[0], arguments->paths[1]);
     if (request.output && is_standard_stream(request.output) && stats == STATS_JSON)
         return usage_error(arguments, "-o - and --stats=json both need standard output");
+    if (option_value(arguments, "jobs") && !thread_count(arguments)) return EXIT_ERROR;
 
     const double start = seconds_now();
     const Batch batch = {optimize_file, count_file, &request};

@@ -12,6 +12,7 @@ DATA = ROOT / "tests" / "data"
 BUILD = Path(os.environ.get("HONE_BUILD", ROOT / "build")).resolve()
 DEPS = Path(os.environ.get("HONE_DEPS", ROOT / ".deps")).resolve()
 HONE = BUILD / "hone"
+EXAMPLE = ROOT / "examples" / "lights.frag.spv"
 TIMEOUT_SECONDS = 300  # turns a hang into a failure; no test is about speed
 
 Module = bytes | Path
