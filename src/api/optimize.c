@@ -2,7 +2,7 @@
 #include "dxil/dxil.h"
 #include "ir/print.h"
 #include "opt/passes.h"
-#include "spirv/spirv.h"
+#include "passes/passes.h"
 
 typedef struct Request {
     const void *input;
@@ -24,12 +24,7 @@ static void optimize(hone_context *context, void *data) {
         return;
     }
     run_steps(module, options);
-    *request->output = spirv_write(module, (WriteOptions){.keep_ids = !options->step_count && !options->compact_ids,
-                                                          .strip_debug = options->strip_debug,
-                                                          .drop_unused = options->engines & ENGINE_DROP_UNUSED,
-                                                          .keep_bindings = options->preserve_bindings,
-                                                          .keep_interface = options->preserve_interface,
-                                                          .keep_spec_constants = options->preserve_spec_constants});
+    *request->output = finish_module(module, options);
 }
 
 hone_status hone_optimize(hone_context *context, const void *input, size_t size, const hone_options *options,

@@ -2,6 +2,7 @@
 #include "opt/flags.h"
 
 #include "opt/passes.h"
+#include "passes/passes.h"
 #include "specialize/constants.h"
 
 #include <stdlib.h>
@@ -63,6 +64,27 @@ static void set_max_id_bound(hone_options *options, const char *value) {
     options->max_id_bound = (uint32_t)strtoul(value, NULL, 10);
 }
 
+static void set_compact_ids(hone_options *options, const char *value) {
+    (void)value;
+    options->compact_ids = true;
+    options->canonical_ids = false;
+}
+
+static bool is_decimal(const char *value) { return parse_decimal(value, &(double){0}); }
+static bool is_add_or_remove(const char *value) { return strcmp(value, "add") == 0 || strcmp(value, "remove") == 0; }
+static bool is_any_stage(const char *value) { return strcmp(value, "any-stage") == 0; }
+
+static bool is_pair(const char *value) {
+    value = parse_number_pair(value, (uint32_t[2]){0});
+    return value && !*value;
+}
+
+static bool is_pair_list(const char *value) {
+    do value = parse_number_pair(value, (uint32_t[2]){0});
+    while (value && value[strspn(value, " \t")]);
+    return value != NULL;
+}
+
 enum {
     FOLD = ENGINE_SIMPLIFY,
     BRANCHES = ENGINE_SIMPLIFY | ENGINE_TIDY,
@@ -83,7 +105,7 @@ static const Flag flags[] = {
     FLAG("--preserve-bindings", NULL, "keep unused descriptors", TURNS_ON(preserve_bindings)),
     FLAG("--preserve-interface", NULL, "keep unused inputs and outputs", TURNS_ON(preserve_interface)),
     FLAG("--preserve-spec-constants", NULL, "keep unused specialisation constants", TURNS_ON(preserve_spec_constants)),
-    FLAG("--compact-ids", NULL, "number the ids from 1, without gaps", TURNS_ON(compact_ids)),
+    FLAG("--compact-ids", NULL, "number the ids from 1, without gaps", .set = set_compact_ids),
     FLAG("--max-id-bound", "N", "allow ids up to N, which is at least the default of 4194303",
          .accepts = is_id_bound, .set = set_max_id_bound),
 
@@ -134,6 +156,43 @@ static const Flag flags[] = {
          .pass = fold_spec_constants),
 
     // ---- Passes of their own ----
+    FLAG("--strip-nonsemantic", NULL, "remove reflection decorations and the NonSemantic instruction sets",
+         .pass = strip_nonsemantic),
+    FLAG("--strip-reflect", NULL, "as --strip-nonsemantic", .pass = strip_nonsemantic),
+    FLAG("--eliminate-dead-members", NULL, "remove unused struct members, also from uniform blocks",
+         .pass = eliminate_dead_members),
+    FLAG("--reduce-load-size", "[SHARE]", "load by member where less than SHARE (0.9) of an aggregate is used",
+         .accepts = is_decimal, .pass = reduce_load_size),
+    FLAG("--remove-dont-inline", NULL, "clear DontInline from every function", .pass = remove_dont_inline),
+    FLAG("--modify-maximal-reconvergence", "add|remove", "set that execution mode on every entry point, or clear it",
+         .accepts = is_add_or_remove, .pass = set_maximal_reconvergence),
+    FLAG("--spread-volatile-semantics", NULL, "mark the built-ins that can change as Volatile", .pass = spread_volatile),
+    FLAG("--upgrade-memory-model", NULL, "move from the GLSL450 memory model to Vulkan's", .pass = upgrade_memory_model),
+    FLAG("--relax-float-ops", NULL, "mark 32-bit float operations RelaxedPrecision", .pass = relax_float_ops),
+    FLAG("--convert-relaxed-to-half", NULL, "compute RelaxedPrecision operations in 16 bits",
+         .pass = convert_relaxed_to_half),
+    FLAG("--convert-to-sampled-image", "SET:BINDING...", "combine the image and the sampler at each of these bindings",
+         .accepts = is_pair_list, .pass = combine_samplers),
+    FLAG("--split-combined-image-sampler", NULL, "split each combined sampler into an image and a sampler",
+         .pass = split_samplers),
+    FLAG("--resolve-binding-conflicts", NULL, "raise bindings until each descriptor has its own",
+         .pass = resolve_binding_conflicts),
+    FLAG("--switch-descriptorset", "FROM:TO", "move the descriptors of one set to another", .accepts = is_pair,
+         .pass = switch_descriptor_set),
+    FLAG("--remove-unused-interface-variables", NULL, "list only the variables that each entry point uses",
+         .pass = remove_unused_interface),
+    FLAG("--eliminate-dead-input-components", "[any-stage]", "cut the unused end off a vertex shader's inputs",
+         .accepts = is_any_stage, .pass = shorten_inputs),
+    FLAG("--eliminate-dead-output-components", NULL, "cut the unused end off outputs", .pass = shorten_outputs),
+    FLAG("--interface-variable-scalar-replacement", NULL, "split array and matrix inputs and outputs",
+         .pass = split_interface),
+    FLAG("--trim-capabilities", NULL, "remove the capabilities and extensions that the result does not need",
+         TURNS_ON(trim_capabilities)),
+    FLAG("--fix-opextinst-opcodes", NULL, "use the forward-reference opcode exactly where it is needed",
+         TURNS_ON(fix_forward_references)),
+    FLAG("--canonicalize-ids", NULL, "number the ids by hash, so that modules compress well together",
+         TURNS_ON(canonical_ids)),
+    FLAG("--flatten-decorations", NULL, "always done: decoration groups are flattened on reading", NO_EFFECT),
 
     // ---- Accepted for scripts that were written for spirv-opt ----
     FLAG("--target-env", "ENV", "no effect: the output keeps the input's SPIR-V version", .accepts = is_target_env),
@@ -150,6 +209,14 @@ static const Flag flags[] = {
     REFUSED("--validate-after-all", NULL, "hone is not a validator; run spirv-val on the output"),
     REFUSED("--print-all", NULL, "hone's passes are fused; `hone dump` prints a module"),
     REFUSED("--time-report", NULL, "hone's passes are fused; --stats gives the time of a run"),
+    REFUSED("--amd-ext-to-khr", NULL, "hone keeps AMD's extended instructions as they are"),
+    REFUSED("--code-sink", NULL, "hone does not move code into branches"),
+    REFUSED("--convert-to-untyped", NULL, "hone keeps pointers typed or untyped as they are"),
+    REFUSED("--graphics-robust-access", NULL, "hone does not clamp indices; enable robustBufferAccess"),
+    REFUSED("--remove-duplicates", NULL, "hone keeps equal structs and arrays apart; it merges other types on reading"),
+    REFUSED("--replace-invalid-opcode", NULL, "hone does not invent values for what a stage cannot run"),
+    REFUSED("--struct-packing", "NAME:RULE", "hone never changes a member's offset"),
+    REFUSED("--workaround-1209", NULL, "hone has no workarounds for drivers"),
     REFUSED("--loop-fission", "N", NO_LOOP_TRANSFORMS),
     REFUSED("--loop-fusion", "N", NO_LOOP_TRANSFORMS),
     REFUSED("--loop-invariant-code-motion", NULL, NO_LOOP_TRANSFORMS),

@@ -159,7 +159,7 @@ HONE_PASS(CreateDescriptorCompositeScalarReplacementPass, "--descriptor-composit
 HONE_PASS(CreateDescriptorScalarReplacementPass, "--descriptor-scalar-replacement")
 HONE_PASS(CreateEliminateDeadConstantPass, "--eliminate-dead-const")
 HONE_PASS(CreateEliminateDeadFunctionsPass, "--eliminate-dead-functions")
-HONE_PASS(CreateEliminateDeadInputComponentsPass, "--eliminate-dead-input-components")
+HONE_PASS(CreateEliminateDeadInputComponentsPass, "--eliminate-dead-input-components=any-stage")
 HONE_PASS(CreateEliminateDeadInputComponentsSafePass, "--eliminate-dead-input-components")
 HONE_PASS(CreateEliminateDeadMembersPass, "--eliminate-dead-members")
 HONE_PASS(CreateEliminateDeadOutputComponentsPass, "--eliminate-dead-output-components")

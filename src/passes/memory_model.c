@@ -1,0 +1,223 @@
+// --upgrade-memory-model moves a GLSL450 module to the Vulkan memory model, in which each access says what the
+// Coherent and Volatile decorations said.
+//
+//     OpDecorate %p Coherent
+//     OpStore %p %x             =>    OpStore %p %x MakePointerAvailable|NonPrivatePointer %QueueFamily
+#include "passes/common.h"
+
+// The note of a pointer or an image says which it inherits; that of a type, which are on any member.
+enum { COHERENT = 1, VOLATILE = 2 };
+
+typedef struct Upgrade {
+    Module *module;
+    uint32_t mark;
+    bool changed;
+} Upgrade;
+
+static uint32_t qualifiers(const Upgrade *upgrade, const Inst *inst) {
+    return inst && inst->mark == upgrade->mark ? (uint32_t)inst->note.number : 0;
+}
+
+static void qualify(Upgrade *upgrade, Inst *inst, uint32_t more) {
+    const uint32_t old = qualifiers(upgrade, inst);
+    if (!(more & ~old)) return;
+    inst->mark = upgrade->mark;
+    inst->note.number = old | more;
+    upgrade->changed = true;
+}
+
+static uint32_t decorated(const Module *module, const Inst *inst, uint32_t member) {
+    return (decoration_find(module, inst, member, DecorationCoherent) ? COHERENT : 0U) |
+           (decoration_find(module, inst, member, DecorationVolatile) ? VOLATILE : 0U);
+}
+
+static bool is_reference(const Inst *type) { return type->flags & FLAG_OPAQUE || type->op == OpTypePointer; }
+
+static void qualify_by_path(Upgrade *upgrade, Inst *chain, uint32_t first_index) {
+    const Inst *type = type_pointee(ir_ref(chain, 0)->type);
+    for (uint32_t i = first_index; type && i < chain->ref_count; i++) {
+        uint32_t index = 0;
+        if (type->op == OpTypeStruct && constant_index(ir_ref(chain, i), &index))
+            qualify(upgrade, chain, decorated(upgrade->module, type, index));
+        type = type_member(type, index);
+    }
+}
+
+static void inherit(Upgrade *upgrade, Inst *inst) {
+    qualify(upgrade, inst, decorated(upgrade->module, inst, inst->op == OpTypeStruct ? ANY_MEMBER : NO_MEMBER));
+    if (op_is_access_chain(inst->op)) qualify_by_path(upgrade, inst, 1);
+    if (inst->op == OpPtrAccessChain || inst->op == OpInBoundsPtrAccessChain) qualify_by_path(upgrade, inst, 2);
+    if (inst->op == OpFunctionCall) {
+        const InstVector params = call_target(inst)->params;
+        for (uint32_t i = 0; i < params.count; i++)
+            qualify(upgrade, params.items[i], qualifiers(upgrade, ir_ref(inst, i + 1)));
+    } else if (inst->op == OpReturnValue) {
+        qualify(upgrade, inst->block->function->inst, qualifiers(upgrade, ir_ref(inst, 0)));
+    } else if (inst->op == OpStore && qualifiers(upgrade, ir_ref(inst, 1))) {
+        qualify(upgrade, pointer_root(ir_ref(inst, 0)), qualifiers(upgrade, ir_ref(inst, 1)));
+    }
+    if (inst->op == OpTypeStruct || type_is_array(inst) || is_reference(inst->type))
+        for (uint32_t i = 0; i < inst->ref_count; i++) qualify(upgrade, inst, qualifiers(upgrade, ir_ref(inst, i)));
+}
+
+// Those of the memory that an access through `pointer` touches.
+static uint32_t accessed(const Upgrade *upgrade, const Inst *pointer) {
+    const uint32_t found = qualifiers(upgrade, pointer) | qualifiers(upgrade, type_pointee(pointer->type));
+    switch (type_storage_class(pointer->type)) {
+    case StorageClassWorkgroup: return found | COHERENT;
+    case StorageClassUniform:
+    case StorageClassStorageBuffer:
+    case StorageClassPhysicalStorageBuffer: return found;
+    case StorageClassUniformConstant: return 0; // they are the texels', not the handle's
+    default: return found & VOLATILE;
+    }
+}
+
+// `pointer` is the first ref.
+static void upgrade_access(const Upgrade *upgrade, Inst *access, uint32_t coherence) {
+    const Inst *pointer = ir_ref(access, 0);
+    const uint32_t found = accessed(upgrade, pointer);
+    if (!found) return;
+    const bool is_shared = type_storage_class(pointer->type) == StorageClassWorkgroup;
+    Inst *scope =
+        found & COHERENT ? constant_u32(upgrade->module, is_shared ? ScopeWorkgroup : ScopeQueueFamily) : NULL;
+    const uint32_t bits =
+        (scope ? coherence | MemoryAccessNonPrivatePointer : 0U) | (found & VOLATILE ? MemoryAccessVolatile : 0U);
+    add_access_bits(upgrade->module, access, bits, scope);
+}
+
+static void upgrade_texel_access(const Upgrade *upgrade, Inst *access, uint32_t coherence) {
+    const uint32_t found = qualifiers(upgrade, ir_ref(access, 0));
+    if (!found) return;
+    Inst *scope = found & COHERENT ? constant_u32(upgrade->module, ScopeQueueFamily) : NULL;
+    const uint32_t bits =
+        (scope ? coherence | ImageOperandsNonPrivateTexel : 0U) | (found & VOLATILE ? ImageOperandsVolatileTexel : 0U);
+    add_access_bits(upgrade->module, access, bits, scope);
+}
+
+static void emit_store(const Upgrade *upgrade, Inst *position, Inst *pointer, Inst *value, Literals access) {
+    Inst *store = ir_emit(upgrade->module, position, OpStore, NULL, REFS(pointer, value), access);
+    upgrade_access(upgrade, store, MemoryAccessMakePointerAvailable);
+}
+
+// A copy becomes a load and a store, each with its own operands.
+static void upgrade_copy(const Upgrade *upgrade, Inst *copy) {
+    Inst *target = ir_ref(copy, 0);
+    Inst *source = ir_ref(copy, 1);
+    if (!accessed(upgrade, target) && !accessed(upgrade, source)) return;
+    if (!type_pointee(source->type) || copy->ref_count > 2)
+        ir_fail_at(upgrade->module, copy, HONE_ERROR_UNSUPPORTED, "this copy cannot move to the Vulkan memory model");
+    Literals writing = literals_from(copy, 0);
+    Literals reading = writing;
+    const uint32_t first_count = writing.count && writing.items[0] & MemoryAccessAligned ? 2 : 1;
+    if (writing.count > first_count) {
+        writing.count = first_count;
+        reading = literals_from(copy, first_count);
+    }
+    Inst *load = ir_emit(upgrade->module, copy, OpLoad, type_pointee(source->type), REFS(source), reading);
+    emit_store(upgrade, copy, target, load, writing);
+    upgrade_access(upgrade, load, MemoryAccessMakePointerVisible);
+    ir_remove(copy);
+}
+
+// Modf and Frexp store through a pointer, and take no memory operands.
+static void upgrade_second_result(const Upgrade *upgrade, Inst *inst, uint32_t struct_op) {
+    Module *module = upgrade->module;
+    Inst *pointer = ir_ref(inst, 1);
+    Inst *second = type_pointee(pointer->type);
+    if (!second || !accessed(upgrade, pointer)) return;
+    Inst *type = type_declare(module, OpTypeStruct, REFS(inst->type, second), NO_LITERALS);
+    Inst *both = ir_emit(module, inst, struct_op, type, REFS(ir_ref(inst, 0)), NO_LITERALS);
+    Inst *stored = ir_emit(module, inst, OpCompositeExtract, second, REFS(both), LITERALS(1));
+    const bool is_physical = type_storage_class(pointer->type) == StorageClassPhysicalStorageBuffer;
+    emit_store(upgrade, inst, pointer, stored,
+               is_physical ? LITERALS(MemoryAccessAligned, type_width(type_scalar(second)) / 8) : NO_LITERALS);
+    ir_replace(inst, ir_emit(module, inst, OpCompositeExtract, inst->type, REFS(both), LITERALS(0)));
+}
+
+// What GLSL450 calls the device is the queue family here.
+static void upgrade_scope(Module *module, Inst *inst, uint32_t operand) {
+    uint32_t scope = 0;
+    if (constant_index(ir_ref(inst, operand), &scope) && scope == ScopeDevice)
+        inst->refs[operand] = constant_u32(module, ScopeQueueFamily);
+}
+
+static void add_semantics(Module *module, Inst *inst, uint32_t operand, uint32_t bits) {
+    uint32_t semantics = 0;
+    if (!constant_index(ir_ref(inst, operand), &semantics))
+        ir_fail_at(module, inst, HONE_ERROR_UNSUPPORTED, "memory semantics must be constant to be upgraded");
+    inst->refs[operand] = constant_u32(module, semantics | bits);
+}
+
+static void upgrade_inst(const Upgrade *upgrade, Inst *inst) {
+    switch (inst->op) {
+    case OpLoad:
+    case OpCooperativeMatrixLoadKHR:
+    case OpCooperativeMatrixLoadNV: upgrade_access(upgrade, inst, MemoryAccessMakePointerVisible); break;
+    case OpStore:
+    case OpCooperativeMatrixStoreKHR:
+    case OpCooperativeMatrixStoreNV: upgrade_access(upgrade, inst, MemoryAccessMakePointerAvailable); break;
+    case OpImageRead:
+    case OpImageSparseRead: upgrade_texel_access(upgrade, inst, ImageOperandsMakeTexelVisible); break;
+    case OpImageWrite: upgrade_texel_access(upgrade, inst, ImageOperandsMakeTexelAvailable); break;
+    case OpCopyMemory:
+    case OpCopyMemorySized: upgrade_copy(upgrade, inst); break;
+    case OpGlslModf: upgrade_second_result(upgrade, inst, OpGlslModfStruct); break;
+    case OpGlslFrexp: upgrade_second_result(upgrade, inst, OpGlslFrexpStruct); break;
+    case OpMemoryBarrier: upgrade_scope(upgrade->module, inst, 0); break;
+    case OpControlBarrier: upgrade_scope(upgrade->module, inst, 1); break;
+    default:
+        if (!op_has(inst->op, TRAIT_ATOMIC)) break;
+        upgrade_scope(upgrade->module, inst, 1);
+        if (!(accessed(upgrade, ir_ref(inst, 0)) & VOLATILE)) break;
+        add_semantics(upgrade->module, inst, 2, MemorySemanticsVolatile);
+        if (inst->op == OpAtomicCompareExchange) add_semantics(upgrade->module, inst, 3, MemorySemanticsVolatile);
+    }
+}
+
+// A barrier in a tessellation control shader used to order its outputs without saying so.
+static void order_outputs(Module *module, const Inst *entry) {
+    enum { ORDERINGS = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsSequentiallyConsistent };
+    const InstVector list = list_reached(module, entry, ir_new_mark(module));
+    for (uint32_t i = 0; i < list.count; i++) {
+        Inst *barrier = list.items[i];
+        uint32_t scope = 0;
+        uint32_t semantics = 0;
+        if (barrier->op != OpControlBarrier || !constant_index(ir_ref(barrier, 2), &semantics)) continue;
+        if (constant_index(ir_ref(barrier, 1), &scope) && (scope == ScopeInvocation || scope == ScopeSubgroup))
+            barrier->refs[1] = constant_u32(module, ScopeWorkgroup);
+        semantics = (semantics & ~(uint32_t)ORDERINGS) | MemorySemanticsAcquireRelease | MemorySemanticsOutputMemory;
+        barrier->refs[2] = constant_u32(module, semantics);
+    }
+}
+
+void upgrade_memory_model(Module *module, const hone_options *options, const char *argument) {
+    (void)options, (void)argument;
+    uint32_t *model = &ir_literals(memory_model_of(module))[1];
+    if (*model == MemoryModelVulkan) return;
+    if (*model != MemoryModelGLSL450 || module->version < SPIRV_VERSION(1, 3))
+        context_fail(module->context, HONE_ERROR_UNSUPPORTED,
+                     "--upgrade-memory-model needs the GLSL450 memory model and SPIR-V 1.3 or later");
+    *model = MemoryModelVulkan;
+    module_add_capability(module, CapabilityVulkanMemoryModel);
+    if (module->version < SPIRV_VERSION(1, 5)) module_add_extension(module, "SPV_KHR_vulkan_memory_model");
+
+    const InstVector list = list_module(module);
+    Upgrade upgrade = {.module = module, .mark = ir_new_mark(module), .changed = true};
+    while (upgrade.changed) { // again for phis, and for functions that come before their callers
+        upgrade.changed = false;
+        for (uint32_t i = 0; i < list.count; i++) inherit(&upgrade, list.items[i]);
+    }
+    for (uint32_t i = 0; i < list.count; i++) {
+        Inst *inst = list.items[i];
+        const uint32_t member = inst->op == OpTypeStruct ? ANY_MEMBER : NO_MEMBER;
+        decoration_remove(module, inst, member, DecorationCoherent);
+        decoration_remove(module, inst, member, DecorationVolatile);
+        upgrade_inst(&upgrade, inst);
+    }
+    for (uint32_t i = 0; i < module->entry_points.count; i++) {
+        const Inst *entry = module->entry_points.items[i];
+        if (ir_is_live(entry) && ir_literal(entry, 0) == ExecutionModelTessellationControl)
+            order_outputs(module, entry);
+    }
+}
