@@ -10,9 +10,6 @@ typedef struct Frame {
     uint32_t next_call;
 } Frame;
 
-// A call that a pass removed, or that nothing can reach, does not count.
-static bool is_counted(const Inst *call) { return call->op == OpFunctionCall && call->block->reachable; }
-
 static bool is_pinned(const Module *module, const Function *function) {
     return function->is_entry_point || function->address_taken ||
            (function->entry && decoration_find(module, function->inst, NO_MEMBER, DecorationLinkageAttributes));
@@ -30,7 +27,7 @@ static void spread_continue(CallGraph *graph) {
         const Function *caller = graph->callees_first.items[i];
         for (uint32_t k = 0; k < caller->calls.count; k++) {
             const Inst *call = caller->calls.items[k];
-            if (is_counted(call) && (call->block->in_continue || graph->nodes[caller->index].called_from_continue))
+            if (call_is_live(call) && (call->block->in_continue || graph->nodes[caller->index].called_from_continue))
                 graph->nodes[call_target(call)->index].called_from_continue = true;
         }
     }
@@ -60,7 +57,7 @@ CallGraph call_graph_build(Module *module, Arena *arena, bool all_roots) {
                 continue;
             }
             const Inst *call = function->calls.items[top->next_call++];
-            if (!is_counted(call)) continue;
+            if (!call_is_live(call)) continue;
             Function *callee = call_target(call);
             graph.nodes[callee->index].call_sites++;
             if (states[callee->index] == OPEN) fail_recursion(module, call);

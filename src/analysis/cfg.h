@@ -29,4 +29,19 @@ static inline bool construct_contains(const Block *header, const Block *block) {
 // The innermost loop whose iterations run `block`: unlike Block.loop, a header's own.
 static inline Block *block_own_loop(Block *block) { return block_is_loop(block) ? block : block->loop; }
 
+// Does a loop header choose between two blocks of its body? Any other block would need a selection merge for that.
+static inline bool loop_header_forks(const Block *header) {
+    if (header->last->op != OpBranchConditional) return false;
+    for (uint32_t i = 0; i < 2; i++) {
+        const Block *target = block_successor(header, i);
+        if (target == block_merge(header) || target == block_continue(header)) return false;
+    }
+    return block_successor(header, 0) != block_successor(header, 1);
+}
+
+// A switch with only a default: a construct that exists so that its body can break out of it.
+static inline bool block_is_scope(const Block *block) {
+    return block->merge && block->last->op == OpSwitch && block->last->ref_count == 2;
+}
+
 #endif

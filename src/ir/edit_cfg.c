@@ -81,6 +81,20 @@ Block *cfg_split_merge(Module *module, Block *header) {
     return merge;
 }
 
+Block *cfg_create_stub(Module *module, Function *function) {
+    Block *stub = block_create(module, function);
+    ir_append(stub, ir_create(module, OpUnreachable, NULL, NO_REFS, NO_LITERALS));
+    return stub;
+}
+
+void cfg_split_loop_header(Module *module, Block *header) {
+    const bool needs_merge = loop_header_forks(header);
+    Block *rest = cfg_split(module, block_first_code(header));
+    cfg_append_branch(module, header, rest);
+    if (needs_merge) cfg_set_merge(module, rest, cfg_create_stub(module, header->function), NULL);
+    if (block_continue(header) == header) header->merge->refs[1] = rest->label;
+}
+
 void cfg_join(Block *block, Block *next) {
     while (next->first->op == OpPhi) ir_replace(next->first, phi_value(next->first, 0));
     ir_remove(block->last);

@@ -28,18 +28,17 @@ Block *cfg_split(Module *module, Inst *first);
 // the merge block. It ends with a branch to the old one. Needs the analysis of those two blocks.
 Block *cfg_split_merge(Module *module, Block *header);
 
+// Leaves a loop header with only its phis and a branch to a new block, which gets the rest.
+void cfg_split_loop_header(Module *module, Block *header);
+
+// Makes a block that holds only OpUnreachable.
+Block *cfg_create_stub(Module *module, Function *function);
+
 // Appends `next` to `block`, which branches to it and is its only predecessor.
 void cfg_join(Block *block, Block *next);
 
 // Updates the analysis, empties the unreachable blocks that remain in the order, and drops the phi inputs of edges that
 // are gone.
 void cfg_prune(Module *module, Function *function);
-
-// Repairs each use that its definition no longer dominates: a pointer or a handle is made again at the use, and any
-// other value passes through a FLAG_TEMPORARY variable, which promote must remove.
-void cfg_repair_ssa(Module *module, Function *function);
-
-// The same for each use for which `is_cut` says so. `user` is the block that reads the value: for a phi, the predecessor.
-void cfg_demote_uses(Module *module, Function *function, bool (*is_cut)(const Block *definer, const Block *user));
 
 #endif

@@ -1,5 +1,6 @@
 #include "ir/ir.h"
 
+#include "analysis/cfg.h"
 #include "ir/types.h"
 
 Inst *ir_follow(Inst *replaced) {
@@ -16,6 +17,24 @@ Inst *ir_follow(Inst *replaced) {
 Inst *pointer_root(Inst *pointer) {
     while (op_is_access_chain(pointer->op) || pointer->op == OpCopyObject) pointer = ir_ref(pointer, 0);
     return pointer;
+}
+
+Inst *phi_sole_value(const Inst *phi) {
+    Inst *sole = NULL;
+    Inst *undefined = NULL;
+    for (uint32_t i = 0; i < phi_count(phi); i++) {
+        Inst *value = phi_value(phi, i);
+        if (value == phi || value == sole) continue;
+        if (value->op == OpUndef)
+            undefined = value;
+        else if (sole)
+            return NULL;
+        else
+            sole = value;
+    }
+    if (!sole) return undefined;
+    const Block *home = sole->block;
+    return !undefined || !home || (home != phi->block && block_dominates(home, phi->block)) ? sole : NULL;
 }
 
 Module *module_create(hone_context *context, Dialect dialect) {

@@ -37,6 +37,7 @@ enum {
     FLAG_OPAQUE = 1 << 8,            // a type that is or holds an image, sampler, logical pointer or other handle
     FLAG_TEMPORARY = 1 << 9,         // a variable that hone made, and must promote again
     FLAG_FORWARD_DECLARED = 1 << 10, // a pointer type that may be part of its own pointee
+    FLAG_SHARED = 1 << 11,           // a Private variable that a function other than an entry point uses
 };
 
 struct Inst {
@@ -99,6 +100,7 @@ struct Function {
     BlockVector order;  // structured order, from cfg_update
     InstVector calls;   // its OpFunctionCalls, among them some that have since gone
     uint32_t index;     // in Module.functions
+    uint32_t size;      // about how many instructions it has, by the last pass that counted; 0 before that
     bool cfg_valid;     // clear it after changing any edge or merge
     bool irreducible;
     bool is_entry_point;
@@ -180,7 +182,13 @@ static inline uint32_t phi_count(const Inst *phi) { return phi->ref_count / 2U; 
 static inline Inst *phi_value(const Inst *phi, uint32_t index) { return ir_ref(phi, 2 * index); }
 static inline Block *phi_block(const Inst *phi, uint32_t index) { return ir_ref(phi, 2 * index + 1)->block; }
 
+// The one value that a phi can have, or NULL. Needs the analysis of its block.
+Inst *phi_sole_value(const Inst *phi);
+
 static inline Function *call_target(const Inst *call) { return ir_ref(call, 0)->function; }
+
+// For an entry of Function.calls: false if a pass removed it, or if nothing can reach it.
+static inline bool call_is_live(const Inst *call) { return call->op == OpFunctionCall && call->block->reachable; }
 
 // A terminator's targets are its refs from this index on. The same block may be among them twice.
 static inline uint32_t terminator_first_target(const Inst *terminator) {
@@ -209,6 +217,19 @@ static inline Inst *block_first_code(const Block *block) {
 
 // Follows access chains and copies back to the variable, parameter or other value that a pointer comes from.
 Inst *pointer_root(Inst *pointer);
+
+// Is it a variable that only the running function can reach? With `privates`, that function is an entry point.
+static inline bool is_local_variable(const Inst *inst, bool privates) {
+    if (inst->op != OpVariable || inst->flags & (FLAG_VOLATILE | FLAG_SHARED)) return false;
+    return inst->block ? ir_literal(inst, 0) == StorageClassFunction
+                       : privates && ir_literal(inst, 0) == StorageClassPrivate;
+}
+
+// Does a load, store or copy have no memory operand that makes it volatile or visible to others?
+static inline bool access_is_plain(const Inst *access) {
+    return !access->literal_count ||
+           !(ir_literal(access, 0) & ~(uint32_t)(MemoryAccessAligned | MemoryAccessNontemporal));
+}
 
 // ---- Building and editing ----
 
@@ -303,6 +324,11 @@ static inline void ir_replace(Inst *old, Inst *replacement) {
 static inline void ir_remove(Inst *inst) {
     ir_unlink(inst);
     inst->op = OpNop;
+}
+
+// Lets `value` stand in for `old` where an access needs to know that it is not uniform.
+static inline void ir_keep_non_uniform(const Inst *old, Inst *value) {
+    if (UNLIKELY(old->flags & FLAG_NON_UNIFORM) && value->block) value->flags |= FLAG_NON_UNIFORM;
 }
 
 // Replaces a phi by one with room for `extra` more inputs, and returns that.

@@ -127,8 +127,3 @@ Inst *fold_inst(Folder *folder, Inst *inst) {
         return op_is_glsl(inst->op) ? evaluate_or(fold_function, folder, inst) : fold_known(folder, inst);
     }
 }
-
-// Until simplify provides it.
-__attribute__((weak)) Inst *fold_emit(Folder *folder, uint32_t op, Inst *type, Refs refs, Literals literals) {
-    return ir_emit(folder->module, folder->at, op, type, refs, literals);
-}

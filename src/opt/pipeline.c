@@ -1,9 +1,159 @@
+// The order of the passes. Functions are taken callees first, and each goes through the engines once or twice.
+#include "analysis/cfg.h"
+#include "ir/annotations.h"
+#include "ir/verify.h"
+#include "opt/fold.h"
+#include "opt/inline.h"
 #include "opt/passes.h"
 
+// Each round unrolls one level of a nest of loops, or frees the variables that the round before made known.
+enum { MAX_ROUNDS = 32 };
+
+typedef struct Pipeline {
+    Module *module;
+    uint32_t engines;
+    bool privates_allowed; // no code outside the call graph can see a Private variable
+    InstVector shared;     // the variables that have FLAG_SHARED
+    Function *function;    // being optimised
+    bool privates;
+} Pipeline;
+
+static inline void checkpoint(const Pipeline *pipeline, const char *pass) {
+#ifdef HONE_VERIFY_PASSES
+    ir_verify(pipeline->module, pipeline->function, pass);
+#else
+    (void)pipeline, (void)pass;
+#endif
+}
+
+static bool is_temporary(const Inst *variable) { return variable->flags & FLAG_TEMPORARY; }
+
+static Promoted run_promote(const Pipeline *pipeline) {
+    const Promotion promotion = {pipeline->privates, pipeline->engines & ENGINE_PROMOTE ? NULL : is_temporary};
+    Promoted all = promote(pipeline->module, pipeline->function, promotion);
+    checkpoint(pipeline, "promote");
+    // A variable whose address was held by another is free once that one is gone.
+    for (uint32_t round = 0; all.pointers && all.left_some && round < MAX_ROUNDS; round++) {
+        all = promote(pipeline->module, pipeline->function, promotion);
+        all.changed = true;
+        checkpoint(pipeline, "promote");
+    }
+    return all;
+}
+
+static Simplified run_simplify(const Pipeline *pipeline) {
+    if (!(pipeline->engines & ENGINE_SIMPLIFY)) return (Simplified){0};
+    const Simplified simplified = simplify(pipeline->module, pipeline->function);
+    checkpoint(pipeline, "simplify");
+    return simplified;
+}
+
+// Returns true if simplify could now do more.
+static bool run_clean_up(const Pipeline *pipeline) {
+    bool more = false;
+    if (pipeline->engines & ENGINE_SWEEP) more |= sweep(pipeline->module, pipeline->function, pipeline->privates);
+    checkpoint(pipeline, "sweep");
+    if (pipeline->engines & ENGINE_TIDY) more |= tidy(pipeline->module, pipeline->function);
+    checkpoint(pipeline, "tidy");
+    return more;
+}
+
+static void run_engines(const Pipeline *pipeline) {
+    const uint32_t engines = pipeline->engines;
+    Promoted promoted = engines & (ENGINE_PROMOTE | ENGINE_INLINE) ? run_promote(pipeline) : (Promoted){0};
+    Simplified simplified = run_simplify(pipeline);
+    for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
+        const bool unrolled = engines & ENGINE_UNROLL && unroll(pipeline->module, pipeline->function);
+        checkpoint(pipeline, "unroll");
+        if (!unrolled && !(simplified.addressing && promoted.left_some)) break;
+        promoted = run_promote(pipeline);
+        if (!unrolled && !promoted.changed) break;
+        simplified = run_simplify(pipeline);
+    }
+    if ((run_clean_up(pipeline) || simplified.again) && engines & ENGINE_SIMPLIFY) {
+        run_simplify(pipeline);
+        run_clean_up(pipeline);
+    }
+}
+
+// Flags the Private variables that the function uses, so that no entry point takes them for its own.
+static void share_privates(Pipeline *pipeline) {
+    const BlockVector order = pipeline->function->order;
+    for (uint32_t i = 0; i < order.count; i++)
+        for (const Inst *inst = order.items[i]->first; inst; inst = inst->next)
+            for (uint32_t k = 0; k < inst->ref_count && !op_has(inst->op, TRAIT_DEBUG); k++) {
+                Inst *operand = ir_ref(inst, k);
+                if (operand->block || !is_local_variable(operand, true)) continue;
+                operand->flags |= FLAG_SHARED;
+                VECTOR_PUSH(pipeline->module->arena, pipeline->shared, operand);
+            }
+}
+
+// For a function that stays in the module.
+static void finish_function(Pipeline *pipeline) {
+    Module *module = pipeline->module;
+    if (localize_handles(module, pipeline->function) && pipeline->engines & ENGINE_SWEEP)
+        sweep(module, pipeline->function, pipeline->privates);
+    checkpoint(pipeline, "localize_handles");
+    cfg_update(module, pipeline->function);
+    if (!pipeline->function->is_entry_point) share_privates(pipeline);
+}
+
+static void optimize_function(Pipeline *pipeline, InlinePlan *plan, Function *function) {
+    Module *module = pipeline->module;
+    const CallNode *node = &plan->graph.nodes[function->index];
+    const Verdict verdict = plan_verdict(plan, function);
+    pipeline->function = function;
+    pipeline->privates = pipeline->privates_allowed && function->is_entry_point;
+    bool inlined = verdict == VERDICT_MOVE || verdict == VERDICT_COPY;
+    if (inlined) merge_returns(module, function, node->called_from_continue);
+    checkpoint(pipeline, "merge_returns");
+    if (verdict != VERDICT_MOVE) {
+        inline_calls(module, function, plan);
+        checkpoint(pipeline, "inline");
+        run_engines(pipeline);
+    }
+    if (verdict == VERDICT_MEASURE) {
+        cfg_update(module, function);
+        inlined = plan_accepts(plan, function);
+        if (inlined && merge_returns(module, function, node->called_from_continue)) run_engines(pipeline);
+    }
+    plan_of(plan, function)->inlined = inlined;
+    if (!inlined || node->pinned) finish_function(pipeline);
+}
+
+static void drop_unused_functions(Module *module) {
+    const ArenaMark scratch = arena_mark(module->scratch);
+    const CallGraph graph = call_graph_build(module, module->scratch, false);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < module->functions.count; i++) {
+        if (!graph.nodes[i].used) continue;
+        module->functions.items[i]->index = kept;
+        module->functions.items[kept++] = module->functions.items[i];
+    }
+    module->functions.count = kept;
+    arena_release(module->scratch, scratch);
+}
+
+void pipeline_run(Module *module, const hone_options *options, uint32_t engines) {
+    (void)options;
+    Pipeline pipeline = {module, engines, .privates_allowed = !module_has_capability(module, CapabilityLinkage)};
+    for (uint32_t i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i]->address_taken) pipeline.privates_allowed = false;
+    InlinePlan plan = plan_start(module, engines);
+    for (uint32_t i = 0; i < plan.graph.callees_first.count; i++)
+        optimize_function(&pipeline, &plan, plan.graph.callees_first.items[i]);
+    for (uint32_t i = 0; i < pipeline.shared.count; i++) pipeline.shared.items[i]->flags &= (uint16_t)~FLAG_SHARED;
+    if (engines & (ENGINE_INLINE | ENGINE_DROP_UNUSED) && module->functions.count > 1) drop_unused_functions(module);
+}
+
 void run_steps(Module *module, const hone_options *options) {
+    if (options->step_count && module->dialect == DIALECT_SPIRV) mark_exact(module, options->strict_float);
     for (uint32_t i = 0; i < options->step_count; i++) {
         const Step *step = &options->steps[i];
-        if (!step->pass) context_fail(module->context, HONE_ERROR_UNSUPPORTED, "the optimiser is not built yet");
-        step->pass(module, options, step->argument);
+        if (step->pass)
+            step->pass(module, options, step->argument);
+        else
+            pipeline_run(module, options, step->engines);
     }
 }

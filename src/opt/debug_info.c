@@ -1,0 +1,83 @@
+#include "opt/debug_info.h"
+
+#include "ir/annotations.h"
+#include "ir/clone.h"
+
+// A DebugInlinedAt has refs {set, line, scope, outer call} in the non-semantic set. In the others its line is a
+// literal.
+static uint32_t outer_call_index(const Inst *inlined_at) { return inlined_at->literal_count > 1 ? 2 : 3; }
+
+static Inst *with_outer_call(Module *module, const Inst *inlined_at, Inst *outer) {
+    Inst *refs[4];
+    uint32_t count = 0;
+    for (; count < outer_call_index(inlined_at) && count < inlined_at->ref_count; count++)
+        refs[count] = inlined_at->refs[count];
+    if (outer) refs[count++] = outer;
+    Inst *record = ir_create(module, OpExtInst, inlined_at->type, (Refs){refs, count}, literals_from(inlined_at, 0));
+    return ir_add_global(module, record);
+}
+
+static Inst *record_call(Module *module, Location site) {
+    Inst *set = ir_ref(site.scope, 0);
+    const Inst *record =
+        set == module->ext_sets[EXT_SHADER_DEBUG]
+            ? ir_create(module, OpExtInst, site.scope->type, REFS(set, constant_u32(module, site.line), site.scope),
+                        LITERALS(ExtDebugInlinedAt))
+            : ir_create(module, OpExtInst, site.scope->type, REFS(set, site.scope),
+                        LITERALS(ExtDebugInlinedAt, site.line));
+    return with_outer_call(module, record, site.inlined_at);
+}
+
+// Copies the chain of calls that starts at `inlined_at`, with `call` added as the outermost.
+static Inst *extend_chain(Cloner cloner, Inst *inlined_at, Inst *call) {
+    Module *module = cloner.module;
+    InstVector chain = {0};
+    while (inlined_at && inlined_at->mark != cloner.mark) {
+        clone_set(cloner, inlined_at, call); // ends a chain that is a cycle
+        VECTOR_PUSH(module->scratch, chain, inlined_at);
+        const uint32_t outer = outer_call_index(inlined_at);
+        inlined_at = outer < inlined_at->ref_count ? ir_ref(inlined_at, outer) : NULL;
+    }
+    Inst *copy = inlined_at ? inlined_at->note.inst : call;
+    while (chain.count) {
+        Inst *original = VECTOR_POP(chain);
+        copy = with_outer_call(module, original, copy);
+        clone_set(cloner, original, copy);
+    }
+    return copy;
+}
+
+void debug_relocate(Module *module, const Inst *call, BlockVector body) {
+    const Location site = module->locations.items[call->location];
+    if (!site.scope) return;
+    const Cloner cloner = cloner_start(module);
+    Inst *record = record_call(module, site);
+    uint32_t before = 0;
+    uint32_t after = call->location;
+    for (uint32_t i = 0; i < body.count; i++)
+        for (Inst *inst = body.items[i]->first; inst; inst = inst->next) {
+            if (inst->location != before) {
+                before = inst->location;
+                Location location = module->locations.items[before];
+                if (location.scope) location.inlined_at = extend_chain(cloner, location.inlined_at, record);
+                after = location.scope ? location_add(module, location) : call->location;
+            }
+            inst->location = after;
+        }
+}
+
+bool debug_same_frame(const Module *module, const Inst *first, const Inst *second) {
+    const Location *locations = module->locations.items;
+    return locations[first->location].inlined_at == locations[second->location].inlined_at &&
+           !locations[first->location].scope == !locations[second->location].scope;
+}
+
+void debug_emit_value(Module *module, const Inst *declare, Inst *position, Inst *value, Literals path) {
+    Inst *record = ir_allocate(module, OpDebugValue, declare->type, declare->ref_count + path.count, 0);
+    for (uint32_t i = 0; i < declare->ref_count; i++) record->refs[i] = declare->refs[i];
+    record->refs[1] = value;
+    for (uint32_t i = 0; i < path.count; i++)
+        record->refs[declare->ref_count + i] = constant_u32(module, path.items[i]);
+    record->location = debug_same_frame(module, declare, position) ? position->location : declare->location;
+    ir_insert_before(position, record);
+}

@@ -1,0 +1,16 @@
+// Keeps debug information true while code moves. Nothing here may influence the code itself.
+#ifndef HONE_OPT_DEBUG_INFO_H
+#define HONE_OPT_DEBUG_INFO_H
+
+#include "ir/types.h"
+
+// Records in each location of `body` that it is inlined at `call`.
+void debug_relocate(Module *module, const Inst *call, BlockVector body);
+
+// Do two instructions belong to the same inlined copy of a function?
+bool debug_same_frame(const Module *module, const Inst *first, const Inst *second);
+
+// Says before `position` that the part at `path` of the source variable of `declare` now holds `value`.
+void debug_emit_value(Module *module, const Inst *declare, Inst *position, Inst *value, Literals path);
+
+#endif

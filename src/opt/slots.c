@@ -1,0 +1,252 @@
+#include "opt/slots.h"
+
+#include "analysis/cfg.h"
+#include "ir/hash.h"
+
+// Splitting costs an instruction per leaf at each whole access. Past this many for each access, a wide aggregate stays
+// one value, which inserts and extracts work on.
+enum { SPLIT_COST_PER_ACCESS = 48 };
+
+// Where an access chain points.
+typedef struct Pointer {
+    Slot *slot;
+    Inst *lane;
+} Pointer;
+
+static Slot **find_child(const Slots *slots, const Slot *parent, uint32_t index) {
+    for (uint32_t hash = hash_mix(parent->id, index) >> 8;; hash++) {
+        Slot **entry = &slots->children[hash & slots->child_mask];
+        if (!*entry || ((*entry)->parent == parent && (*entry)->index == index)) return entry;
+    }
+}
+
+static void grow_children(Slots *slots) {
+    Slot **old = slots->children;
+    const uint32_t old_size = old ? slots->child_mask + 1 : 0;
+    slots->child_mask = (old ? old_size * 4 : 64) - 1;
+    slots->children = ARENA_ZEROED(slots->module->scratch, Slot *, slots->child_mask + 1);
+    for (uint32_t i = 0; i < old_size; i++)
+        if (old[i]) *find_child(slots, old[i]->parent, old[i]->index) = old[i];
+}
+
+Slot *slot_member(Slots *slots, Slot *parent, uint32_t index) {
+    if (slots->child_count * 2 >= slots->child_mask) grow_children(slots);
+    Slot **entry = find_child(slots, parent, index);
+    if (*entry) return *entry;
+    Slot *slot = *entry = ARENA_ARRAY(slots->module->scratch, Slot, 1);
+    *slot = (Slot){.type = type_member(parent->type, index),
+                   .local = parent->local,
+                   .parent = parent,
+                   .next_sibling = parent->first_child,
+                   .id = slots->slot_count++,
+                   .index = index,
+                   .depth = (uint8_t)(parent->depth + 1)};
+    slots->child_count++;
+    return parent->first_child = slot;
+}
+
+// ---- Finding the accesses ----
+
+static NEVER_INLINE void meet_variable(Slots *slots, Inst *variable) {
+    variable->mark = slots->mark;
+    variable->note.data = NULL;
+    const Promotion promotion = slots->promotion;
+    if (!is_local_variable(variable, promotion.privates) || (promotion.wanted && !promotion.wanted(variable))) return;
+    Local *local = ARENA_ARRAY(slots->module->scratch, Local, 1);
+    *local = (Local){.slot = {.type = type_pointee(variable->type), .local = local, .id = slots->slot_count++},
+                     .variable = variable};
+    variable->note.data = &local->slot;
+    VECTOR_PUSH(slots->module->scratch, slots->locals, local);
+}
+
+static ALWAYS_INLINE Pointer pointer_of(Slots *slots, Inst *value) {
+    if (value->op == OpVariable) {
+        if (value->mark != slots->mark) meet_variable(slots, value);
+        return (Pointer){value->note.data, NULL};
+    }
+    return value->mark == slots->mark ? *(const Pointer *)value->note.data : (Pointer){0};
+}
+
+static void escape(const Slots *slots, Slot *slot) {
+    // Only shaders lack the arithmetic that could reach the rest of the variable from a pointer into it.
+    const bool is_confined = slots->module->dialect == DIALECT_SPIRV && slots->module->structured;
+    if (!is_confined) slot = &slot->local->slot;
+    slot->escapes = true;
+    while ((slot = slot->parent)) slot->escapes_inside = true;
+}
+
+static ALWAYS_INLINE void escape_operands(Slots *slots, const Inst *inst, uint32_t first) {
+    for (uint32_t i = first; i < inst->ref_count; i++) {
+        Slot *slot = pointer_of(slots, ir_ref(inst, i)).slot;
+        if (UNLIKELY(slot)) escape(slots, slot);
+    }
+}
+
+static void add_chain(Slots *slots, Inst *chain, Pointer pointer) {
+    Slot *base = pointer.slot;
+    bool known = true;
+    for (uint32_t i = 1; i < chain->ref_count && known; i++) {
+        const Inst *type = pointer.slot->type;
+        uint32_t index = 0;
+        const bool is_constant_index = constant_index(ir_ref(chain, i), &index);
+        known = !pointer.lane && (is_constant_index ? index < type_member_count(type) : type->op == OpTypeVector);
+        if (known && type->op == OpTypeVector)
+            pointer.lane = ir_ref(chain, i);
+        else if (known)
+            pointer.slot = slot_member(slots, pointer.slot, index);
+    }
+    VECTOR_PUSH(slots->module->scratch, slots->accesses, (Access){chain, pointer.slot, .base = base});
+    if (!known) {
+        escape(slots, pointer.slot);
+        return;
+    }
+    chain->mark = slots->mark;
+    chain->note.data = ARENA_ARRAY(slots->module->scratch, Pointer, 1);
+    *(Pointer *)chain->note.data = pointer;
+}
+
+static ALWAYS_INLINE void add_access(Slots *slots, Inst *inst, Pointer pointer, bool is_store) {
+    Slot *slot = pointer.slot;
+    Local *local = slot->local;
+    Block *block = inst->block;
+    if (UNLIKELY(!access_is_plain(inst))) escape(slots, slot);
+    const bool is_whole_store = is_store && !slot->parent && !pointer.lane;
+    if (is_whole_store && !slot->accesses && !slot->accesses_inside) local->first_store = block;
+    if (block != local->first_store) {
+        local->stored_elsewhere |= is_store;
+        if (local->first_store && !block_dominates(local->first_store, block)) {
+            local->first_store = NULL;
+            local->stored_elsewhere = true;
+        }
+    }
+    if (is_whole_store) local->last_store = block;
+    local->read_across_blocks |= block != local->last_store;
+    slot->accesses++;
+    slot->is_read |= !is_store;
+    for (Slot *outer = slot->parent; outer; outer = outer->parent) {
+        outer->accesses_inside++;
+        outer->stored_inside |= is_store;
+    }
+    VECTOR_PUSH(slots->module->scratch, slots->accesses, (Access){inst, slot, .lane = pointer.lane});
+}
+
+// Turns a plain copy that involves a local into a load and a store, and returns the load; or else NULL.
+static Inst *expand_copy(Slots *slots, Inst *copy) {
+    Inst *target = ir_ref(copy, 0);
+    Inst *source = ir_ref(copy, 1);
+    if (copy->literal_count || !type_pointee(source->type) || !type_pointee(target->type) ||
+        (!pointer_of(slots, target).slot && !pointer_of(slots, source).slot))
+        return NULL;
+    copy->op = OpStore;
+    return copy->refs[1] = ir_emit(slots->module, copy, OpLoad, type_pointee(source->type), REFS(source), NO_LITERALS);
+}
+
+static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_phis) {
+    uint32_t others = 0;
+    for (Inst *inst = block->first; inst; inst = inst->next) {
+        Inst *load = UNLIKELY(inst->op == OpCopyMemory) ? expand_copy(slots, inst) : NULL;
+        if (load) inst = load;
+        const uint32_t op = inst->op;
+        if (op == OpLoad || op == OpStore || op_is_access_chain(op) || op == OpCopyObject) {
+            const Pointer pointer = pointer_of(slots, ir_ref(inst, 0));
+            if (op == OpStore) escape_operands(slots, inst, 1);
+            if (!pointer.slot)
+                others++;
+            else if (op == OpLoad)
+                add_access(slots, inst, pointer, false);
+            else if (op == OpStore)
+                add_access(slots, inst, pointer, true);
+            else
+                add_chain(slots, inst, pointer);
+        } else if (UNLIKELY(op_has(op, TRAIT_DEBUG))) {
+            Slot *slot = pointer_of(slots, ir_ref(inst, 1)).slot;
+            if (slot) VECTOR_PUSH(slots->module->scratch, slots->accesses, (Access){inst, slot, .lane = NULL});
+        } else {
+            others++;
+            if (op == OpPhi && type_pointee(inst->type))
+                VECTOR_PUSH(slots->module->scratch, *pointer_phis, inst); // an input may come later
+            else if (op != OpPhi && (!op_has(op, TRAIT_LANEWISE) || op == OpSelect))
+                escape_operands(slots, inst, 0);
+        }
+    }
+    slots->function->size += others;
+}
+
+// ---- Deciding ----
+
+static bool wants_split(const Slot *slot) {
+    if (slot->escapes_inside || slot->stored_inside) return true;
+    // A phi of a whole struct or array would hide its members from every other pass.
+    return type_is_aggregate(slot->type) && type_member_count(slot->type) && local_needs_phis(slot->local);
+}
+
+// `outer_accesses` are those of the enclosing slots, which were split.
+static SlotMode choose_mode(const Slot *slot, uint32_t outer_accesses) {
+    if (slot->escapes) return SLOT_MEMORY;
+    if (!wants_split(slot)) return SLOT_VALUE;
+    const uint64_t whole = (uint64_t)outer_accesses + slot->accesses + (slot->local->variable->ref_count != 0);
+    const uint32_t leaves = slot->type->extent.leaves;
+    const bool is_cheap = whole * leaves <= SPLIT_COST_PER_ACCESS * (whole + slot->accesses_inside);
+    if ((is_cheap || slot->type->flags & FLAG_OPAQUE) && (leaves < UINT16_MAX || !whole)) return SLOT_SPLIT;
+    return slot->escapes_inside ? SLOT_MEMORY : SLOT_VALUE;
+}
+
+static Inst *variable_for_part(Slots *slots, const Slot *slot) {
+    Module *module = slots->module;
+    const Inst *whole = slot->local->variable;
+    Inst *variable = NULL;
+    if (whole->block) {
+        variable = ir_add_local(module, slots->function, slot->type);
+    } else {
+        Inst *type = type_pointer(module, StorageClassPrivate, slot->type);
+        variable = ir_add_global(module, ir_create(module, OpVariable, type, NO_REFS, LITERALS(StorageClassPrivate)));
+    }
+    variable->flags = whole->flags & (FLAG_RELAXED | FLAG_TEMPORARY | FLAG_DECORATED);
+    variable->annotations = whole->annotations;
+    return variable;
+}
+
+// Returns whether any part of the slot is read. Types are at most MAX_TYPE_DEPTH deep.
+static bool decide(Slots *slots, Slot *slot, uint32_t outer_accesses) {
+    const Slot *parent = slot->parent;
+    const bool is_inside = parent && parent->mode != SLOT_SPLIT;
+    slot->mode = (uint8_t)(is_inside ? SLOT_INSIDE : choose_mode(slot, outer_accesses));
+    slot->home = is_inside ? parent->home : slot;
+    bool is_read = slot->is_read |= slot->escapes || (parent && parent->is_read);
+    outer_accesses += slot->accesses;
+    if (slot->mode == SLOT_MEMORY) {
+        slot->value = parent ? variable_for_part(slots, slot) : slot->local->variable;
+        slots->result.left_some = true;
+    } else if (slot->mode == SLOT_VALUE) {
+        slots->result.pointers |= (slot->type->flags & FLAG_OPAQUE) && !type_is_handle(slot->type);
+    } else if (slot->mode == SLOT_SPLIT && is_read) {
+        for (uint32_t i = type_member_count(slot->type); i-- > 0;) slot_member(slots, slot, i);
+    }
+    for (Slot *child = slot->first_child; child; child = child->next_sibling)
+        is_read |= decide(slots, child, outer_accesses);
+    return slot->is_read = is_read;
+}
+
+void slots_find(Slots *slots) {
+    Arena *scratch = slots->module->scratch;
+    const BlockVector order = slots->function->order;
+    slots->mark = ir_new_mark(slots->module);
+    slots->first_access = ARENA_ARRAY(scratch, uint32_t, order.count + 1);
+    slots->function->size = 0;
+    VECTOR_RESERVE(scratch, slots->accesses, 256);
+    VECTOR_RESERVE(scratch, slots->locals, 64);
+    InstVector pointer_phis = {0};
+    for (uint32_t i = 0; i < order.count; i++) {
+        slots->first_access[i] = slots->accesses.count;
+        if (order.items[i]->reachable) find_in_block(slots, order.items[i], &pointer_phis);
+    }
+    slots->first_access[order.count] = slots->accesses.count;
+    for (uint32_t i = 0; i < pointer_phis.count; i++) escape_operands(slots, pointer_phis.items[i], 0);
+    for (uint32_t i = 0; i < slots->locals.count; i++) {
+        Local *local = slots->locals.items[i];
+        decide(slots, &local->slot, 0);
+        if (local->slot.mode == SLOT_MEMORY) continue;
+        slots->result.changed = true;
+        slots->any_phis |= local_needs_phis(local);
+    }
+}
