@@ -8,6 +8,7 @@ option(HONE_BUILD_TESTS "Build the tests" OFF)
 option(HONE_BUILD_BENCH "Build the benchmark" OFF)
 option(HONE_WERROR "Make warnings errors" OFF)
 option(HONE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HONE_FUZZ "Build the tests' fuzz targets with libFuzzer, which needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -30,6 +31,10 @@ if(HONE_SANITIZE)
   add_compile_definitions(HONE_POISON_ARENAS HONE_VERIFY_PASSES)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(HONE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # ---- The library ----

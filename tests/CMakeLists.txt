@@ -6,6 +6,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_subdirectory(toolkit)
 add_subdirectory(runner)
+add_subdirectory(random)
+add_subdirectory(fuzz)
 
 file(GLOB api_tests CONFIGURE_DEPENDS api/*.c)
 foreach(source IN LISTS api_tests)

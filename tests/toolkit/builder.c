@@ -20,9 +20,10 @@ void emit_text(Words *section, SpvOp op, Words operands, const char *text) {
 uint32_t define(Builder *builder, Words *section, SpvOp op, uint32_t type, Words operands) {
     words_add(section, (operands.count + (type ? 3 : 2)) << SpvWordCountShift | op);
     if (type) words_add(section, type);
-    words_add(section, new_id(builder));
+    const uint32_t id = new_id(builder);
+    words_add(section, id);
     words_append(section, operands.at, operands.count);
-    return builder->last_id;
+    return id;
 }
 
 uint32_t intern(Builder *builder, SpvOp op, uint32_t type, Words operands) {
@@ -42,9 +43,9 @@ uint32_t uint_constant(Builder *builder, uint32_t value) {
 uint32_t global_variable(Builder *builder, SpvStorageClass storage, uint32_t type, uint32_t initialiser) {
     const uint32_t pointer = TYPE(builder, SpvOpTypePointer, storage, type);
     const Words operands = {(uint32_t[]){storage, initialiser}, initialiser ? 2 : 1, 0};
-    words_add(&builder->interface, define(builder, &builder->globals, SpvOpVariable, pointer, operands));
-    words_add(&builder->interface, storage);
-    return builder->last_id;
+    const uint32_t variable = define(builder, &builder->globals, SpvOpVariable, pointer, operands);
+    words_append(&builder->interface, (uint32_t[]){variable, storage}, 2);
+    return variable;
 }
 
 uint32_t word_buffer(Builder *builder, uint32_t binding) {
@@ -90,7 +91,7 @@ Words finish_module(const Builder *builder, uint32_t minor, SpvExecutionModel mo
     EMIT(&head, SpvOpMemoryModel, SpvAddressingModelLogical, SpvMemoryModelGLSL450);
     emit_list(&head, SpvOpEntryPoint, entry);
 
-    Words module = LIST(SpvMagicNumber, 0x10000 | minor << 8, 0, builder->last_id + 1, 0);
+    Words module = LIST(SpvMagicNumber, 0x10000 | minor << 8, 0, id_bound(builder), 0);
     EMIT(&module, SpvOpCapability, SpvCapabilityShader);
     const Words sections[] = {builder->capabilities, builder->extensions, builder->imports,     head,
                               builder->modes,        builder->strings,    builder->decorations, builder->globals,

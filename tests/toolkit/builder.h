@@ -6,15 +6,16 @@
 
 typedef struct Builder {
     Words capabilities, extensions, imports, modes, strings, decorations, globals, code;
-    Words interface; /* the id and the storage class of each global variable */
-    uint32_t last_id;
+    Words interface;            /* the id and the storage class of each global variable */
+    uint32_t last_id, scramble; /* ids are counted, and then the bits of `scramble` are flipped */
 } Builder;
 
 /* A list of words written in place. Their order of evaluation is not defined, so at most one may have an effect. */
 #define LIST(...)                                                                                                      \
     ((Words){(uint32_t[]){__VA_ARGS__}, (uint32_t)(sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)), 0})
 
-static inline uint32_t new_id(Builder *builder) { return ++builder->last_id; }
+static inline uint32_t new_id(Builder *builder) { return ++builder->last_id ^ builder->scramble; }
+static inline uint32_t id_bound(const Builder *builder) { return (builder->last_id | builder->scramble) + 1; }
 
 void emit_list(Words *section, SpvOp op, Words operands);
 #define EMIT(section, op, ...) emit_list(section, op, LIST(__VA_ARGS__))

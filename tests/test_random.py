@@ -1,0 +1,30 @@
+"""A quick run of the random programs. docs/testing.md has the command for a long one."""
+
+from array import array
+
+import pytest
+
+from execution import execute
+from support import BUILD, run
+
+RANDOM = BUILD / "hone-random"
+BINDINGS, BUFFER_WORDS = 4, 512
+# WITH_ANY_FLOATS, WITH_GRAPHICS, WITH_IMAGES and WITH_SPEC_CONSTANTS, for which the device gets other data
+ONLY_INTERPRETED = 1 << 3 | 1 << 11 | 1 << 12 | 1 << 13
+
+
+def test_copying_keeps_the_results():
+    assert "0 faults" in run(RANDOM, "--flags", "", "--count", 100, "--properties").stdout
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_the_interpreter_agrees_with_a_device(seed, tmp_path):
+    run(RANDOM, "--flags", "", "--first", seed, "--count", 1, "--without", ONLY_INTERPRETED, "--export", tmp_path)
+    words = array("I", (tmp_path / f"{seed}.buffers").read_bytes()).tolist()
+    buffers = [words[start : start + BUFFER_WORDS] for start in range(0, len(words), BUFFER_WORDS)]
+    before = {f"0.{binding}": buffers[binding] for binding in range(BINDINGS)}
+    outputs = execute(tmp_path / f"{seed}.comp.spv", groups=(1, 1, 1), buffers=before)
+    assert "0.1" in outputs
+    for name, expected in zip(before, buffers[BINDINGS:], strict=True):
+        result = outputs.get(name, [])[:BUFFER_WORDS]
+        assert result == expected[: len(result)], name
