@@ -106,6 +106,26 @@ NEEDY_ENUMS = [
     "StorageClass",
 ]
 
+# What SPIRV-Tools 2026.4 accepts and the packaged headers, 1.4.350, lack. A trailing ? marks an optional operand.
+NEWER_INSTRUCTIONS = {
+    "OpBitcastExtractEXT": (4195, "IdResultType IdResult IdRef IdRef"),
+    "OpImageGatherQCOM": (4545, "IdResultType IdResult IdRef IdRef IdRef IdRef ImageOperands?"),
+    "OpHitObjectRecordFromQueryEXT": (5304, "IdRef IdRef IdRef IdRef IdRef?"),
+    "OpCooperativeMatrixGetCoordinateEXT": (5363, "IdResultType IdResult IdRef IdRef"),
+    "OpReadPipeBlockingALTERA": (5946, "IdRef IdRef IdRef IdRef"),
+    "OpWritePipeBlockingALTERA": (5947, "IdRef IdRef IdRef IdRef"),
+    "OpPredicatedLoadINTEL": (6258, "IdResultType IdResult IdRef IdRef IdRef MemoryAccess?"),
+    "OpPredicatedStoreINTEL": (6259, "IdRef IdRef IdRef MemoryAccess?"),
+}
+NEWER_MASK_BITS = {
+    "LoopControl": ("MultipleWaitQueuesQCOM", 0x10000000, "LiteralInteger"),
+    "TensorAddressingOperands": ("DecodeVectorFunc", 0x4, "IdRef"),
+}
+
+
+def parse_operands(kinds: str) -> list[Json]:
+    return [{"kind": kind[:-1], "quantifier": "?"} if kind[-1] == "?" else {"kind": kind} for kind in kinds.split()]
+
 
 class Grammar:
     """The core grammar, and the shape strings that src/spirv/grammar.h describes."""
@@ -115,6 +135,7 @@ class Grammar:
         core = self.load("spirv.core")
         self.instructions: list[Json] = core["instructions"]
         self.kinds: dict[str, Json] = {kind["kind"]: kind for kind in core["operand_kinds"]}
+        self.add_newer()
         self.masks = [
             name for name, kind in self.kinds.items() if kind["category"] == "BitEnum" and has_parameters(kind)
         ]
@@ -125,6 +146,16 @@ class Grammar:
     def load(self, name: str) -> Json:
         grammar: Json = json.loads((self.folder / f"{name}.grammar.json").read_text(encoding="utf-8"))
         return grammar
+
+    def add_newer(self) -> None:
+        by_opcode = {instruction["opcode"]: instruction for instruction in self.instructions}
+        for name, (opcode, kinds) in NEWER_INSTRUCTIONS.items():
+            by_opcode[opcode] = {"opname": name, "opcode": opcode, "operands": parse_operands(kinds)}
+        self.instructions = [by_opcode[opcode] for opcode in sorted(by_opcode)]
+        for kind, (name, bit, kinds) in NEWER_MASK_BITS.items():
+            others = [each for each in self.kinds[kind]["enumerants"] if number(each) != bit]
+            newer = {"enumerant": name, "value": bit, "parameters": parse_operands(kinds)}
+            self.kinds[kind]["enumerants"] = [*others, newer]
 
     def letter(self, operand: Json) -> str:
         name = operand["kind"]

@@ -38,6 +38,7 @@ enum {
     FLAG_TEMPORARY = 1 << 9,         // a variable that hone made, and must promote again
     FLAG_FORWARD_DECLARED = 1 << 10, // a pointer type that may be part of its own pointee
     FLAG_SHARED = 1 << 11,           // a Private variable that a function other than an entry point uses
+    FLAG_DECORATED_BY_ID = 1 << 12,  // has a decoration with id operands
 };
 
 struct Inst {

@@ -151,9 +151,11 @@ void run_steps(Module *module, const hone_options *options) {
     if (options->step_count && module->dialect == DIALECT_SPIRV) mark_exact(module, options->strict_float);
     for (uint32_t i = 0; i < options->step_count; i++) {
         const Step *step = &options->steps[i];
+        const ArenaMark scratch = arena_mark(module->scratch);
         if (step->pass)
             step->pass(module, options, step->argument);
         else
             pipeline_run(module, options, step->engines);
+        arena_release(module->scratch, scratch);
     }
 }

@@ -128,7 +128,8 @@ static bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
 
 typedef struct Frame {
     Inst *inst;
-    uint32_t next; // 0 for its type, then its refs
+    uint32_t next;       // 0 for its type, then its refs
+    uint32_t annotation; // the first whose id operands, which must precede it too, are still to be looked at
 } Frame;
 
 typedef VECTOR(Frame) FrameVector;
@@ -137,15 +138,27 @@ static Frame open_declaration(Writer *writer, Inst *inst) {
     writer_id(writer, inst);
     inst->note.number |= OPENED;
     if (is_debug_record(writer->module, inst)) forget_dropped_code(writer, inst);
-    return (Frame){inst, 0};
+    return (Frame){inst, 0, inst->flags & FLAG_DECORATED_BY_ID ? inst->annotations : 0};
+}
+
+// The next declaration that `frame` refers to; NULL after the last.
+static inline Inst *next_reference(const Module *module, Frame *frame) {
+    const uint32_t index = frame->next++;
+    if (index <= frame->inst->ref_count) return index ? ir_ref(frame->inst, index - 1) : frame->inst->type;
+    for (uint32_t operand = index - frame->inst->ref_count - 1; frame->annotation; operand = 0) {
+        const Annotation *each = &module->annotations.items[frame->annotation];
+        frame->next = frame->inst->ref_count + operand + 2;
+        if (each->ids && operand < each->ids->ref_count) return ir_ref(each->ids, operand);
+        frame->annotation = each->next;
+    }
+    return NULL;
 }
 
 static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
     const bool has_lines = writer->module->locations.count > 1 && !writer->options.strip_debug;
     for (Frame top = open_declaration(writer, inst);;) {
-        if (top.next <= top.inst->ref_count) {
-            Inst *needed = top.next ? ir_ref(top.inst, top.next - 1) : top.inst->type;
-            top.next++;
+        Inst *needed = next_reference(writer->module, &top);
+        if (needed) {
             if (!must_precede(writer, needed, top.inst)) continue;
             VECTOR_PUSH(writer->module->scratch, *stack, top);
             top = open_declaration(writer, needed);
