@@ -27,12 +27,22 @@ static void optimize(hone_context *context, void *data) {
     *request->output = finish_module(module, options);
 }
 
+// Fails as optimize did, with the names of source variables, which would cost every run time to keep.
+static void explain(hone_context *context, void *data) {
+    const Request *request = data;
+    Module *module = module_load(context, request->input, request->size);
+    label_accesses(module);
+    run_steps(module, request->options);
+}
+
 hone_status hone_optimize(hone_context *context, const void *input, size_t size, const hone_options *options,
                           hone_bytes *output) {
     *output = (hone_bytes){0};
     const uint32_t id_bound = context->limits.id_bound;
     if (options->max_id_bound) context->limits.id_bound = options->max_id_bound;
-    const hone_status status = context_run(context, optimize, &(Request){input, size, options, output});
+    Request request = {input, size, options, output};
+    const hone_status status = context_run(context, optimize, &request);
+    if (status == HONE_ERROR_ILLEGAL && options->engines & ENGINE_LEGALIZE) context_run(context, explain, &request);
     context->limits.id_bound = id_bound;
     return status;
 }

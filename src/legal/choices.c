@@ -264,14 +264,35 @@ static void demote_phis(const Chooser *chooser) {
     }
 }
 
-bool resolve_choices(Module *module, Function *function) {
+// Other entry points may use a static too, so this one gets a local of its own to hold tokens in.
+static void localize_statics(Chooser *chooser) {
+    Module *module = chooser->module;
+    const uint32_t mark = ir_new_mark(module);
+    const BlockVector order = chooser->function->order;
+    for (uint32_t i = 0; i < order.count; i++)
+        for (Inst *inst = order.items[i]->first; inst; inst = inst->next) {
+            if (inst->op != OpLoad && inst->op != OpStore && !op_is_access_chain(inst->op)) continue;
+            Inst *base = ir_ref(inst, 0);
+            if (!base->block && is_local_variable(base, true) && holds_resources(chooser, type_pointee(base->type))) {
+                if (base->mark != mark)
+                    base->note.inst = ir_add_local(module, chooser->function, type_pointee(base->type));
+                base->mark = mark;
+                inst->refs[0] = base->note.inst;
+                inst->refs[0]->annotations = base->annotations;
+            }
+            if (op_is_access_chain(inst->op)) repair_types(module, inst);
+        }
+}
+
+bool resolve_choices(Module *module, Function *function, bool privates) {
     const ArenaMark start = arena_mark(module->scratch);
     cfg_update(module, function);
     Chooser chooser = {module, function, ir_new_mark(module), ir_new_mark(module), .token_lanes = 1};
+    if (privates) localize_statics(&chooser);
     const bool possible = plan(&chooser);
     if (possible) {
         const ChoiceVector choices = install_tokens(&chooser);
-        Tracer tracer = tracer_create(module, function);
+        Tracer tracer = tracer_create(module, function, false);
         for (uint32_t i = 0; i < choices.count; i++) list_options(&chooser, &tracer, &choices.items[i]);
         dispatch_choices(module, function, choices);
     } else {

@@ -8,6 +8,7 @@
 
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
+#include "opt/memory.h"
 
 // ---- Layouts ----
 
@@ -48,10 +49,6 @@ Inst *convert_layout(Module *module, Inst *position, Inst *value, Inst *type) {
 
 // ---- Where a value was read from ----
 
-static bool is_volatile(const Inst *access) {
-    return access->literal_count && ir_literal(access, 0) & MemoryAccessVolatile;
-}
-
 static bool find_source(Inst *value, uint32_t nesting, Place *source);
 
 // Takes `tail` off the end of the path.
@@ -89,7 +86,7 @@ static bool find_source(Inst *value, uint32_t nesting, Place *source) {
             return false;
     }
     const Inst *whole = part.root;
-    const bool found = whole->op == OpLoad ? !is_volatile(whole) && place_of_pointer(ir_ref(whole, 0), source)
+    const bool found = whole->op == OpLoad ? access_is_plain(whole) && place_of_pointer(ir_ref(whole, 0), source)
                                            : find_source_of_members(whole, nesting, source);
     return found && place_append(source, &part);
 }
@@ -104,26 +101,20 @@ static bool is_read_only_buffer(const Module *module, const Inst *variable, cons
     return block->op == OpTypeStruct;
 }
 
-bool is_constant_memory(Module *module, const Inst *root) {
-    const Inst *type = root->op == OpVariable ? type_pointee(root->type) : NULL;
+bool is_unchanging(Module *module, const Inst *root) {
+    if (root->op != OpVariable) return false;
+    if (is_constant_memory(module, root)) return true;
+    const Inst *type = type_pointee(root->type);
+    const uint32_t storage = ir_literal(root, 0);
     if (!type || (root->flags | type->flags) & FLAG_VOLATILE) return false;
     while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = ir_ref(type, 0);
-    switch (ir_literal(root, 0)) {
-    case StorageClassInput: // a demote or a ray call can change a built-in, but none of those is an aggregate
-        return !decoration_find(module, root, NO_MEMBER, DecorationBuiltIn) || type != type_pointee(root->type);
-    case StorageClassUniformConstant:
-    case StorageClassPushConstant:
-    case StorageClassShaderRecordBufferKHR: return true;
-    case StorageClassUniform:
-        return !decoration_find(module, type, NO_MEMBER, DecorationBufferBlock) ||
-               is_read_only_buffer(module, root, type);
-    case StorageClassStorageBuffer: return is_read_only_buffer(module, root, type);
-    default: return false;
-    }
+    return (storage == StorageClassUniform || storage == StorageClassStorageBuffer) &&
+           is_read_only_buffer(module, root, type);
 }
 
 typedef struct Forwarder {
     Module *module;
+    Function *function;
     bool (*is_original)(Module *module, const Inst *root);
     uint32_t table_mark; // of the constants whose note is the variable that holds them
 } Forwarder;
@@ -178,6 +169,7 @@ static void remove_stores(const Local *local) {
 static bool read_from_original(Module *module, const Local *local, const Place *original) {
     for (uint32_t i = 0; i < local->loads.count; i++) {
         Inst *load = local->loads.items[i];
+        if (!ir_is_live(load)) continue;
         Place part, source = *original;
         if (!place_of_pointer(ir_ref(load, 0), &part) || !place_append(&source, &part) || !place_type(&source))
             return false;
@@ -189,55 +181,63 @@ static bool read_from_original(Module *module, const Local *local, const Place *
     return true;
 }
 
-static bool share_table(const Forwarder *forwarder, const Local *local, const Inst *cover) {
-    Module *module = forwarder->module;
-    Inst *variable = local->variable;
+// The constant that the variable holds at every load, or NULL.
+static Inst *find_table(const Local *local, const Inst *cover) {
+    const Inst *variable = local->variable;
     Inst *table = cover ? ir_ref(cover, 1) : NULL;
     if (!cover && variable->ref_count) table = ir_ref(variable, 0);
-    if (!table || !is_constant(table) || table->type != type_pointee(variable->type)) return false;
-    if (module->dialect != DIALECT_SPIRV || table->type->flags & FLAG_OPAQUE) return false;
+    if (!table || !is_constant(table) || table->type != type_pointee(variable->type)) return NULL;
     for (uint32_t i = 0; i < local->stores.count; i++) {
         const Inst *store = local->stores.items[i];
         const bool repeats = ir_ref(store, 0) == variable && ir_ref(store, 1) == table;
-        if (!repeats && !is_dead(store, cover)) return false;
+        if (!repeats && !is_dead(store, cover)) return NULL;
     }
-    remove_stores(local);
+    return table->type->flags & FLAG_OPAQUE || table->type->extent.depth >= MAX_PLACE_DEPTH ? NULL : table;
+}
+
+static bool share_table(const Forwarder *forwarder, const Local *local, Inst *table) {
+    Module *module = forwarder->module;
+    Inst *variable = local->variable;
     if (table->mark != forwarder->table_mark) {
         table->mark = forwarder->table_mark;
         table->note.inst = variable;
-        if (variable->ref_count && ir_ref(variable, 0) == table) return local->stores.count > 0;
-        table->note.inst =
-            ir_emit(module, variable, OpVariable, variable->type, REFS(table), LITERALS(StorageClassFunction));
-        table->note.inst->flags = variable->flags;
-        table->note.inst->annotations = variable->annotations;
+        if (!local->stores.count) return false;
+        Inst *type = type_pointer(module, StorageClassFunction, table->type);
+        Inst *home = ir_create(module, OpVariable, type, REFS(table), LITERALS(StorageClassFunction));
+        ir_insert_before(forwarder->function->entry->first, home);
+        home->flags = variable->flags;
+        home->annotations = variable->annotations;
+        table->note.inst = home;
     }
     table->note.inst->flags &= (uint16_t)(variable->flags | ~FLAG_RELAXED);
-    ir_replace(variable, table->note.inst);
-    return true;
+    for (uint32_t i = 0; i < local->loads.count; i++)
+        if (ir_ref(local->loads.items[i], 0) == variable) ir_replace(local->loads.items[i], table);
+    return read_from_original(module, local, &(Place){.root = table->note.inst});
 }
 
 static bool is_forwardable(const Local *local) {
-    if (local->escapes || local->variable->flags & FLAG_VOLATILE) return false;
+    if (local->escapes) return false;
     for (uint32_t i = 0; i < local->loads.count; i++)
-        if (is_volatile(local->loads.items[i])) return false;
+        if (!access_is_plain(local->loads.items[i])) return false;
     for (uint32_t i = 0; i < local->stores.count; i++)
-        if (is_volatile(local->stores.items[i])) return false;
+        if (!access_is_plain(local->stores.items[i])) return false;
     return type_pointee(local->variable->type) != NULL;
 }
 
 static bool forward_local(const Forwarder *forwarder, const Local *local) {
     if (!is_forwardable(local)) return false;
     const Inst *cover = find_covering_store(local);
+    Inst *table = forwarder->module->dialect == DIALECT_SPIRV ? find_table(local, cover) : NULL;
+    if (table) return share_table(forwarder, local, table);
     Place original;
-    return share_table(forwarder, local, cover) || (find_original(forwarder, local, cover, &original) &&
-                                                    read_from_original(forwarder->module, local, &original));
+    return find_original(forwarder, local, cover, &original) && read_from_original(forwarder->module, local, &original);
 }
 
-bool forward_copies(Module *module, Function *function, bool (*wanted)(const Inst *variable),
+bool forward_copies(Module *module, Function *function, Promotion which,
                     bool (*is_original)(Module *module, const Inst *root)) {
     const ArenaMark start = arena_mark(module->scratch);
-    const Locals locals = locals_collect(module, function, wanted);
-    const Forwarder forwarder = {module, is_original, .table_mark = ir_new_mark(module)};
+    const Locals locals = locals_collect(module, function, which);
+    const Forwarder forwarder = {module, function, is_original, .table_mark = ir_new_mark(module)};
     bool changed = false;
     // A copy is read before any copy of it is, so in this order each finds the original.
     for (uint32_t i = 0; i < locals.loaded.count; i++) changed |= forward_local(&forwarder, locals.loaded.items[i]);

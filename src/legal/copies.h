@@ -5,11 +5,11 @@
 #include "legal/places.h"
 
 // Can nothing change this SPIR-V variable while the shader runs?
-bool is_constant_memory(Module *module, const Inst *root);
+bool is_unchanging(Module *module, const Inst *root);
 
 // Makes the loads of each variable that only ever holds a copy of memory that `is_original` accepts read that memory,
 // and turns a variable that only holds a constant into an initialised one. Returns true if it changed the function.
-bool forward_copies(Module *module, Function *function, bool (*wanted)(const Inst *variable),
+bool forward_copies(Module *module, Function *function, Promotion which,
                     bool (*is_original)(Module *module, const Inst *root));
 
 // Gives an aggregate a type that differs from its own only in layout, with code before `position`. Returns any other

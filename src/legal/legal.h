@@ -4,9 +4,9 @@
 
 #include "ir/ir.h"
 
-// Makes the types of pointers and resources follow from their operands, and converts data between layouts. Returns true
-// if it added code.
-bool repair_types(Module *module, Function *function);
+// Makes the type of a pointer or resource follow from its operands, which must have been repaired, and converts data
+// between layouts. May replace `inst`.
+void repair_types(Module *module, Inst *inst);
 
 // The Offset operand of an image access; NULL if `inst` has none.
 Inst *texel_offset_of(const Inst *inst);
@@ -14,12 +14,15 @@ Inst *texel_offset_of(const Inst *inst);
 // Puts NonUniform on each resource that a non-uniform index selects.
 void spread_non_uniform(Module *module, Function *function);
 
+// Is it a load of an aggregate that may only be read in parts?
+bool is_too_wide(const Module *module, const Inst *load);
+
 // Reads per-vertex inputs, and aggregates of descriptors, one part at a time. Returns true if it changed the function.
 bool narrow_loads(Module *module, Function *function);
 
 // Leaves no resource in a phi, select, composite or variable; sweep must follow. Returns false if it could only move
 // the phis into variables.
-bool resolve_choices(Module *module, Function *function);
+bool resolve_choices(Module *module, Function *function, bool privates);
 
 static inline bool is_interpolation(const Inst *inst) {
     return inst->op >= OpGlslInterpolateAtCentroid && inst->op <= OpGlslInterpolateAtOffset && inst->ref_count;
@@ -38,15 +41,5 @@ bool fix_interpolation(Module *module, Function *function, bool must_succeed);
 
 // Leaves one critical section in an entry point, around all that it had.
 void place_interlock(Module *module, Function *function);
-
-// Makes arrays of arrays of descriptors one-dimensional.
-void flatten_descriptor_arrays(Module *module);
-
-// Records on each access which source variable its resources are read from, for check_function to name.
-void label_accesses(Module *module, Function *function);
-
-// Fails the call if the function is not legal. Removes the labels.
-void check_function(Module *module, Function *function);
-void check_variable(Module *module, const Inst *user, const Inst *variable);
 
 #endif

@@ -16,7 +16,7 @@ static bool holds_descriptors(const Module *module, const Inst *load) {
     return place.depth < descriptor_depth(&place);
 }
 
-static bool is_too_wide(const Module *module, const Inst *load) {
+bool is_too_wide(const Module *module, const Inst *load) {
     if (load->op != OpLoad || !type_is_aggregate(load->type)) return false;
     const Inst *type = load->type, *pointer = ir_ref(load, 0);
     if (type->op == OpTypeStruct && type->ref_count && ir_ref(type, type->ref_count - 1U)->op == OpTypeRuntimeArray)
@@ -51,7 +51,7 @@ static Inst *load_each_member(Module *module, Inst *whole) {
 
 bool narrow_loads(Module *module, Function *function) {
     const uint32_t mark = ir_new_mark(module); // of loads that are too wide; the note is their value, built by members
-    bool any = false;
+    bool any = false, changed = false;
     cfg_update(module, function);
     for (uint32_t i = 0; i < function->order.count; i++)
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
@@ -62,6 +62,7 @@ bool narrow_loads(Module *module, Function *function) {
                 if (is_too_wide(module, part)) part->mark = mark;
                 part->note.inst = NULL;
                 ir_replace(inst, part);
+                changed = true;
             } else if (is_too_wide(module, inst)) {
                 inst->mark = mark;
                 inst->note.inst = NULL;
@@ -75,6 +76,7 @@ bool narrow_loads(Module *module, Function *function) {
                 if (whole->mark != mark) continue;
                 if (!whole->note.inst) whole->note.inst = load_each_member(module, whole);
                 inst->refs[j] = whole->note.inst;
+                changed |= inst->refs[j] != whole;
             }
-    return any;
+    return changed;
 }

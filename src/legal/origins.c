@@ -10,11 +10,11 @@ struct Visit {
     uint32_t seen_in, listed_in; // the last trace that did so
 };
 
-Tracer tracer_create(Module *module, Function *function) {
+Tracer tracer_create(Module *module, Function *function, bool privates) {
     enum { FIRST_BUCKET_COUNT = 32 };
     cfg_update(module, function);
     return (Tracer){.module = module,
-                    .locals = locals_collect(module, function, NULL),
+                    .locals = locals_collect(module, function, (Promotion){privates, NULL}),
                     .buckets = ARENA_ZEROED(module->scratch, Visit *, FIRST_BUCKET_COUNT),
                     .bucket_count = FIRST_BUCKET_COUNT};
 }

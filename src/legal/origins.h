@@ -25,7 +25,8 @@ typedef struct Origins {
     uint32_t first_loop; // the least index of a block that the value may have come round a loop to; else NOT_ORDERED
 } Origins;
 
-Tracer tracer_create(Module *module, Function *function);
+// `privates` is as for promote.
+Tracer tracer_create(Module *module, Function *function, bool privates);
 
 // `part` must be a scalar.
 const Origins *trace_origins(Tracer *tracer, const Place *part);

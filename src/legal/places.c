@@ -107,9 +107,20 @@ Inst *place_emit_load(Module *module, Inst *position, const Place *place) {
     return load;
 }
 
+static Local *meet_operand(Module *module, const Locals *locals, Inst *operand) {
+    if (operand->op != OpVariable || operand->mark == locals->mark) return locals_find(locals, operand);
+    operand->mark = locals->mark;
+    operand->note.data = NULL;
+    const Promotion which = locals->which;
+    if (!is_local_variable(operand, which.privates) || (which.wanted && !which.wanted(operand))) return NULL;
+    Local *local = ARENA_ZEROED(module->scratch, Local, 1);
+    local->variable = operand;
+    return operand->note.data = local;
+}
+
 static void note_uses(Module *module, Locals *locals, Inst *inst, uint32_t position) {
     for (uint32_t i = 0; i < inst->ref_count; i++) {
-        Local *local = locals_find(locals, ir_ref(inst, i));
+        Local *local = meet_operand(module, locals, ir_ref(inst, i));
         if (!local) continue;
         if (i == 0 && inst->op == OpLoad) {
             if (!local->loads.count) VECTOR_PUSH(module->scratch, locals->loaded, local);
@@ -127,23 +138,13 @@ static void note_uses(Module *module, Locals *locals, Inst *inst, uint32_t posit
     }
 }
 
-Locals locals_collect(Module *module, Function *function, bool (*wanted)(const Inst *variable)) {
-    Locals locals = {.mark = ir_new_mark(module)};
-    bool any = false;
-    for (Inst *each = function->entry->first; each && each->op == OpVariable; each = each->next) {
-        if (wanted && !wanted(each)) continue;
-        Local *local = ARENA_ZEROED(module->scratch, Local, 1);
-        local->variable = each;
-        each->mark = locals.mark;
-        each->note.data = local;
-        any = true;
-    }
-    if (!any) return locals;
+Locals locals_collect(Module *module, Function *function, Promotion which) {
+    Locals locals = {.which = which, .mark = ir_new_mark(module)};
     cfg_update(module, function);
     // Phis come last, since a chain may reach one along a back edge.
     for (uint32_t i = 0, position = 0; i < function->order.count; i++)
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next)
-            if (inst->op != OpPhi) note_uses(module, &locals, inst, position++);
+            if (inst->op != OpPhi && !is_arithmetic(inst)) note_uses(module, &locals, inst, position++);
     for (uint32_t i = 0; i < function->order.count; i++)
         for (Inst *phi = function->order.items[i]->first; phi && phi->op == OpPhi; phi = phi->next)
             if (phi->type->op == OpTypePointer) note_uses(module, &locals, phi, 0);

@@ -3,6 +3,7 @@
 #define HONE_LEGAL_PLACES_H
 
 #include "ir/types.h"
+#include "opt/passes.h"
 
 enum { MAX_PLACE_DEPTH = 14 };
 
@@ -29,6 +30,11 @@ static inline Index index_of(Inst *value) {
 
 static inline bool index_equal(Index a, Index b) {
     return a.known ? b.known && a.number == b.number : a.value == b.value;
+}
+
+// It takes and gives only numbers, so no step of legalisation has a use for it.
+static inline bool is_arithmetic(const Inst *inst) {
+    return op_has(inst->op, TRAIT_LANEWISE) && inst->op != OpSelect && inst->op != OpCopyObject;
 }
 
 // The index as an operand.
@@ -72,13 +78,14 @@ typedef struct Local {
 
 typedef struct Locals {
     VECTOR(Local *) loaded; // in the order of their first loads
+    Promotion which;
     uint32_t mark;
 } Locals;
 
-// Lists the uses of the variables that `wanted` accepts, or with NULL of all, in the scratch arena. Claims the notes of
+// Lists the uses of the variables that promote would take, in the scratch arena. Claims the notes of
 // those variables and of pointers into them, and makes the note of each load and store a number that rises along its
 // block.
-Locals locals_collect(Module *module, Function *function, bool (*wanted)(const Inst *variable));
+Locals locals_collect(Module *module, Function *function, Promotion which);
 
 static inline Local *locals_find(const Locals *locals, const Inst *root) {
     return root->mark == locals->mark ? root->note.data : NULL;

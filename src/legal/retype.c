@@ -110,7 +110,7 @@ static void repair_offset(Inst *inst) {
         ir_literals(inst)[0] ^= ImageOperandsOffset | ImageOperandsConstOffset;
 }
 
-static void repair(Module *module, Inst *inst) {
+void repair_types(Module *module, Inst *inst) {
     switch (inst->op) {
     case OpAccessChain:
     case OpInBoundsAccessChain: repair_chain(module, inst, 1); break;
@@ -150,14 +150,6 @@ static void repair(Module *module, Inst *inst) {
         break;
     default: repair_offset(inst);
     }
-}
-
-bool repair_types(Module *module, Function *function) {
-    cfg_update(module, function);
-    const uint32_t first_new_id = module->next_id;
-    for (uint32_t i = 0; i < function->order.count; i++)
-        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) repair(module, inst);
-    return module->next_id != first_new_id;
 }
 
 // ---- NonUniform ----

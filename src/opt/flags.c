@@ -146,6 +146,21 @@ static const Flag flags[] = {
     FLAG("--unify-const", NULL, "always done: equal constants are merged on reading", NO_EFFECT),
 
     // ---- Legalisation and descriptors ----
+    FLAG("--descriptor-scalar-replacement", NULL, "give each descriptor in an array or struct its own binding",
+         .pass = split_all_descriptors),
+    FLAG("--descriptor-array-scalar-replacement", NULL, "give each descriptor in an array its own binding",
+         .pass = split_descriptor_arrays),
+    FLAG("--descriptor-composite-scalar-replacement", NULL, "give each descriptor in a struct its own binding",
+         .pass = split_descriptor_structs),
+    FLAG("--replace-desc-array-access-using-var-index", NULL, "switch on each variable index into a descriptor array",
+         .pass = switch_on_descriptor_indices),
+    FLAG("--legalize-multidim-array", NULL, "make arrays of arrays of descriptors one-dimensional",
+         .pass = flatten_descriptor_arrays),
+    FLAG("--fix-storage-class", NULL, "give each pointer the storage class and layout of what it points into",
+         .pass = fix_storage_classes),
+    FLAG("--fix-func-call-param", NULL, "pass a part of a variable by copying it in and out", .pass = fix_call_arguments),
+    FLAG("--dedupe-interlock-invocation", NULL, "join the critical sections of an entry point into one",
+         .pass = place_interlocks),
 
     // ---- Specialisation constants ----
     FLAG("--set-spec-const-default-value", "LIST", "set defaults from \"ID:VALUE ID:VALUE ...\", each ID once",

@@ -38,7 +38,7 @@ Verdict plan_verdict(const InlinePlan *plan, const Function *function) {
     if (!(plan->engines & ENGINE_INLINE) || !node->call_sites || function->is_entry_point ||
         (node->called_from_continue && !can_return_from_continue(function)))
         return VERDICT_KEEP;
-    if (forbids_inlining(function)) return plan->engines & ENGINE_LEGALIZE ? VERDICT_MEASURE : VERDICT_KEEP;
+    if (forbids_inlining(function)) return plan->engines & ENGINE_INTERPOLATION ? VERDICT_MEASURE : VERDICT_KEEP;
     if (node->call_sites == 1 && !node->pinned) return VERDICT_MOVE;
     return plan->engines & ENGINE_FOR_SIZE ? VERDICT_MEASURE : VERDICT_COPY;
 }
@@ -90,7 +90,7 @@ static bool is_smaller_inlined(const Function *function, uint32_t sites) {
 }
 
 bool plan_accepts(const InlinePlan *plan, const Function *function) {
-    if (plan->engines & ENGINE_LEGALIZE && (plan_of(plan, function)->illegal_argument || is_illegal_alone(function)))
+    if (plan->engines & ENGINE_INTERPOLATION && (plan_of(plan, function)->illegal_argument || is_illegal_alone(function)))
         return true;
     return !forbids_inlining(function) && is_smaller_inlined(function, plan_of(plan, function)->sites_left);
 }

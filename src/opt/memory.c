@@ -76,6 +76,8 @@ static Kind kind_of(const Module *module, const Inst *root) {
     }
 }
 
+bool is_constant_memory(const Module *module, const Inst *root) { return kind_of(module, root) == KIND_CONSTANT; }
+
 static Known *known_at(Memory *memory, Inst *pointer) {
     if (pointer->mark == memory->mark) return pointer->note.data;
     Known *known = ARENA_ARRAY(memory->module->scratch, Known, 1);

@@ -25,6 +25,9 @@ Inst *memory_load(Memory *memory, Inst *load);
 // Removes the store if it changes nothing, or an earlier one that it makes useless.
 void memory_store(Memory *memory, Inst *store);
 
+// Does the storage class of the variable or other root of a pointer keep it from changing while the shader runs?
+bool is_constant_memory(const Module *module, const Inst *root);
+
 // Must a load stay even if its result is unused?
 bool load_is_volatile(const Inst *load);
 

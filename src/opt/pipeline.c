@@ -2,6 +2,7 @@
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
 #include "ir/verify.h"
+#include "legal/copies.h"
 #include "opt/fold.h"
 #include "opt/inline.h"
 #include "opt/passes.h"
@@ -70,6 +71,11 @@ static void run_engines(const Pipeline *pipeline) {
         if (!unrolled && !promoted.changed) break;
         simplified = run_simplify(pipeline);
     }
+    if (promoted.left_some && engines & ENGINE_PROMOTE && engines & ENGINE_SIMPLIFY) {
+        const Promotion all = {pipeline->privates, NULL};
+        simplified.again |= forward_copies(pipeline->module, pipeline->function, all, is_unchanging);
+        checkpoint(pipeline, "forward_copies");
+    }
     if ((run_clean_up(pipeline) || simplified.again) && engines & ENGINE_SIMPLIFY) {
         run_simplify(pipeline);
         run_clean_up(pipeline);
@@ -92,6 +98,12 @@ static void share_privates(Pipeline *pipeline) {
 // For a function that stays in the module.
 static void finish_function(Pipeline *pipeline) {
     Module *module = pipeline->module;
+    for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
+        if (!legalize_function(module, pipeline->function, pipeline->engines, pipeline->privates)) break;
+        checkpoint(pipeline, "legalize_function");
+        pipeline->engines |= ENGINE_SWEEP; // what it replaced is not legal
+        run_engines(pipeline);
+    }
     if (localize_handles(module, pipeline->function) && pipeline->engines & ENGINE_SWEEP)
         sweep(module, pipeline->function, pipeline->privates);
     checkpoint(pipeline, "localize_handles");
@@ -136,7 +148,7 @@ static void drop_unused_functions(Module *module) {
 }
 
 void pipeline_run(Module *module, const hone_options *options, uint32_t engines) {
-    (void)options;
+    engines = legalize_prepare(module, engines);
     Pipeline pipeline = {module, engines, .privates_allowed = !module_has_capability(module, CapabilityLinkage)};
     for (uint32_t i = 0; i < module->functions.count; i++)
         if (module->functions.items[i]->address_taken) pipeline.privates_allowed = false;
@@ -145,6 +157,7 @@ void pipeline_run(Module *module, const hone_options *options, uint32_t engines)
         optimize_function(&pipeline, &plan, plan.graph.callees_first.items[i]);
     for (uint32_t i = 0; i < pipeline.shared.count; i++) pipeline.shared.items[i]->flags &= (uint16_t)~FLAG_SHARED;
     if (engines & (ENGINE_INLINE | ENGINE_DROP_UNUSED) && module->functions.count > 1) drop_unused_functions(module);
+    if (engines & ENGINE_LEGALIZE) flatten_descriptor_arrays(module, options, NULL);
 }
 
 void run_steps(Module *module, const hone_options *options) {
@@ -158,4 +171,5 @@ void run_steps(Module *module, const hone_options *options) {
             pipeline_run(module, options, step->engines);
         arena_release(module->scratch, scratch);
     }
+    if (options->engines & ENGINE_INTERPOLATION) check_legality(module, options);
 }

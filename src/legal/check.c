@@ -1,0 +1,172 @@
+// The last word on legality. It looks for what legalisation is meant to remove, and says why it could not.
+#include "legal/legal.h"
+
+#include "analysis/cfg.h"
+#include "ir/annotations.h"
+#include "legal/resources.h"
+#include "opt/passes.h"
+
+// ---- Labels ----
+// Promotion leaves no trace of a variable, so a run that failed is repeated with each access told the names beforehand.
+// A label is a member name, which code otherwise never has; its number is that of the operand.
+
+// Writes `variable.member[]` for the place that `pointer` leads to.
+static void append_place(Module *module, Text *text, const Place *place, const char *name) {
+    text_append(module->scratch, text, "'%s", name);
+    const Inst *type = type_pointee(place->root->type);
+    for (uint32_t i = 0; type && i < place->depth; i++) {
+        const bool is_member = type->op == OpTypeStruct;
+        const char *member = is_member ? name_of(module, type, place->path[i].number) : NULL;
+        text_append(module->scratch, text, member ? ".%s" : "[]", member);
+        type = type_member(type, is_member ? place->path[i].number : 0);
+    }
+    text_append(module->scratch, text, "'");
+}
+
+static void label_operand(Module *module, Inst *access, uint32_t operand) {
+    Place place;
+    if (!place_of_pointer(ir_ref(ir_ref(access, operand), 0), &place)) return;
+    const uint32_t storage = type_storage_class(place.root->type);
+    if (storage != StorageClassFunction && storage != StorageClassPrivate) return;
+    const char *name = name_of(module, place.root, NO_MEMBER);
+    if (!name) return;
+    const ArenaMark start = arena_mark(module->scratch);
+    Text text = {0};
+    append_place(module, &text, &place, name);
+    // After inlining, only a source line would tell where the access was.
+    if (!location_of(module, access))
+        text_append(module->scratch, &text, " (in %s)", quoted_name(module, access->block->function->inst));
+    name_set(module, access, operand, text.items);
+    arena_release(module->scratch, start);
+}
+
+static void label_function(Module *module, Function *function) {
+    cfg_update(module, function);
+    for (uint32_t i = 0; i < function->order.count; i++)
+        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
+            if (inst->op == OpStore || inst->op == OpReturnValue || inst->op == OpCompositeConstruct) continue;
+            for (uint32_t j = 0; j < inst->ref_count && j < 2; j++)
+                if (ir_ref(inst, j)->op == OpLoad && type_is_resource(ir_ref(inst, j)->type))
+                    label_operand(module, inst, j);
+        }
+}
+
+void label_accesses(Module *module) {
+    for (uint32_t i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i]->entry) label_function(module, module->functions.items[i]);
+}
+
+// ---- Resources ----
+
+static const char *kind_of(const Inst *type) {
+    switch (type->op) {
+    case OpTypeImage:
+    case OpTypeSampledImage: return "texture";
+    case OpTypeSampler: return "sampler";
+    case OpTypeAccelerationStructureKHR: return "acceleration structure";
+    default: {
+        const uint32_t storage = type_storage_class(type);
+        return storage == StorageClassStorageBuffer || storage == StorageClassUniform ? "buffer" : "pointer";
+    }
+    }
+}
+
+static _Noreturn void fail_never_set(Module *module, const Inst *user, uint32_t operand) {
+    const char *kind = kind_of(ir_ref(user, operand)->type), *label = name_of(module, user, operand);
+    if (!label) ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "this uses a %s that is never set", kind);
+    ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "the %s %s is used here but is never set%s", kind, label,
+               strstr(label, "[]") ? ", or its index is past the end of the array" : "");
+}
+
+static void check_variable(Module *module, const Inst *user, const Inst *variable) {
+    const Inst *type = type_pointee(variable->type);
+    const Inst *resource = type ? type_find_restricted(module, type) : NULL;
+    if (!resource) return;
+    const uint32_t storage = ir_literal(variable, 0);
+    const char *name = quoted_name(module, variable);
+    if (storage == StorageClassFunction || storage == StorageClassPrivate)
+        ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "%s holds a %s, and cannot be removed because of how it is used",
+                   name, kind_of(resource));
+    if (storage != StorageClassUniformConstant && storage != StorageClassTileImageEXT &&
+        storage != StorageClassTileAttachmentQCOM)
+        ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "%s holds a %s, which cannot be kept in %s memory", name,
+                   kind_of(resource),
+                   storage == StorageClassWorkgroup ? "groupshared" : storage_class_spelling(storage));
+    while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = ir_ref(type, 0);
+    if (type->op == OpTypeStruct)
+        ir_fail_at(module, user, HONE_ERROR_ILLEGAL,
+                   "%s is a struct of resources, which Vulkan cannot bind; --descriptor-composite-scalar-replacement "
+                   "gives each its own binding",
+                   name);
+}
+
+static void check_operands(Module *module, const Inst *inst, uint32_t checked) {
+    for (uint32_t i = 0; i < inst->ref_count; i++) {
+        Inst *operand = ir_ref(inst, i);
+        if (!(operand->type->flags & FLAG_OPAQUE) || operand->mark == checked) continue;
+        if (operand->op == OpVariable) {
+            check_variable(module, inst, operand);
+            operand->mark = checked;
+        } else if (operand->op == OpUndef && type_is_resource(operand->type) && inst->op != OpPhi &&
+                   inst->op != OpSelect && (inst->op != OpStore || i == 0)) {
+            fail_never_set(module, inst, i);
+        }
+    }
+}
+
+static void check_result(Module *module, const Inst *inst) {
+    const bool moves_data = inst->op == OpPhi || inst->op == OpSelect || inst->op == OpCompositeConstruct ||
+                            inst->op == OpCompositeInsert || inst->op == OpCompositeExtract;
+    const Inst *resource = moves_data ? type_find_restricted(module, inst->type) : NULL;
+    if (resource)
+        ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "this %s is chosen at run time in a way that has no legal form",
+                   kind_of(resource));
+}
+
+// ---- Instructions ----
+
+static bool is_gather(uint32_t op) {
+    return op == OpImageGather || op == OpImageDrefGather || op == OpImageSparseGather || op == OpImageSparseDrefGather;
+}
+
+static void check_types(Module *module, const Inst *inst, const Inst *given, const Inst *wanted) {
+    if (wanted && given != wanted)
+        ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "a value of type %s cannot be converted to type %s",
+                   quoted_name(module, given), quoted_name(module, wanted));
+}
+
+static void check_call(Module *module, const Inst *call) {
+    const Function *callee = call_target(call);
+    for (uint32_t i = 1; i < call->ref_count; i++)
+        check_types(module, call, ir_ref(call, i)->type, callee->params.items[i - 1]->type);
+}
+
+static void check_function(Module *module, Function *function, bool is_full) {
+    const uint32_t checked = ir_new_mark(module); // of variables
+    bool has_interpolation = false;
+    cfg_update(module, function);
+    for (uint32_t i = 0; i < function->order.count; i++)
+        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
+            has_interpolation |= is_interpolation(inst) && !type_pointee(ir_ref(inst, 0)->type);
+            if (!is_full || is_arithmetic(inst) || op_has(inst->op, TRAIT_DEBUG)) continue;
+            check_operands(module, inst, checked);
+            if (inst->type->flags & FLAG_OPAQUE) check_result(module, inst);
+            if (inst->op == OpLoad) check_types(module, inst, inst->type, type_pointee(ir_ref(inst, 0)->type));
+            if (inst->op == OpStore)
+                check_types(module, inst, ir_ref(inst, 1)->type, type_pointee(ir_ref(inst, 0)->type));
+            if (inst->op == OpFunctionCall) check_call(module, inst);
+            if (inst->literal_count && texel_offset_of(inst) && !is_gather(inst->op))
+                ir_fail_at(module, inst, HONE_ERROR_ILLEGAL,
+                           "the texel offset is not a constant; only a gather can take one that is known at run time");
+        }
+    if (has_interpolation) fix_interpolation(module, function, true);
+}
+
+void check_legality(Module *module, const hone_options *options) {
+    const bool is_full = options->engines & ENGINE_LEGALIZE;
+    for (uint32_t i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i]->entry) check_function(module, module->functions.items[i], is_full);
+    for (uint32_t i = 0; is_full && options->preserve_bindings && i < module->globals.count; i++)
+        if (is_descriptor(module, module->globals.items[i]))
+            check_variable(module, module->globals.items[i], module->globals.items[i]);
+}
