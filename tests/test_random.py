@@ -5,7 +5,7 @@ from array import array
 import pytest
 
 from execution import execute
-from support import BUILD, run
+from support import BUILD, DATA, read_table, run
 
 RANDOM = BUILD / "hone-random"
 BINDINGS, BUFFER_WORDS = 4, 512
@@ -14,7 +14,19 @@ ONLY_INTERPRETED = 1 << 3 | 1 << 11 | 1 << 12 | 1 << 13
 
 
 def test_copying_keeps_the_results():
-    assert "0 faults" in run(RANDOM, "--flags", "", "--count", 100, "--properties").stdout
+    assert " 0 faults" in run(RANDOM, "--flags", "", "--count", 100, "--properties").stdout
+
+
+@pytest.mark.parametrize("first", range(1, 2000, 500))
+def test_random_programs_compute_the_same(first):
+    assert " 0 faults" in run(RANDOM, "--first", first, "--count", 500).stdout
+
+
+@pytest.mark.parametrize("row", read_table(DATA / "random/faults.tsv"), ids=lambda row: row["name"])
+def test_a_shrunk_fault_stays_fixed(row):
+    stages = sorted((DATA / "random").glob(f"{row['name']}.*.spv"), reverse=True)  # .vert before .frag
+    assert stages
+    run(RANDOM, "--first", row["seed"], "--count", 2, "--flags", row["flags"], *stages)
 
 
 @pytest.mark.parametrize("seed", range(1, 9))

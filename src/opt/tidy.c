@@ -64,13 +64,21 @@ static bool is_merge_now(const Tidier *tidier, const Block *block) {
 }
 
 static bool is_continue_now(const Block *block) {
-    return block->is_continue && block_is_loop(current(block->loop)) && block_continue(current(block->loop)) == block;
+    return block->loop && block_is_loop(current(block->loop)) && block_continue(current(block->loop)) == block;
+}
+
+static bool branches_to(const Block *block, const Block *target) {
+    for (uint32_t i = 0; i < block_successor_count(block); i++)
+        if (block_successor(block, i) == target) return true;
+    return false;
 }
 
 static bool can_join(const Tidier *tidier, const Block *before, const Block *block) {
     if (before->last->op != OpBranch || block_is_loop(block) || is_merge_now(tidier, block)) return false;
     if (block_is_loop(before) && (block->merge || !block_successor_count(block))) return false;
     if (!is_continue_now(block)) return true;
+    // A header may be its own continue target only if it is the whole loop.
+    if (block_is_loop(before) && !branches_to(block, before)) return false;
     // `before` becomes the continue target, so it must be where the one path through the body ends.
     return !is_merge_now(tidier, before) && is_directly_in(tidier, block->preds[0], block->loop) &&
            (before == block->loop || before->pred_count == 1) && !rejoins_maximally(tidier->module);
@@ -257,7 +265,9 @@ static void tidy_construct(Tidier *tidier, Block *original, Block *merge) {
         join_to_predecessor(tidier, original);
     } else if (block_is_scope(current(original))) {
         tidy_scope(tidier, original, merge);
-    } else if (!block_is_loop(current(original)) && current(original)->last->op == OpBranchConditional) {
+    } else if (block_is_loop(current(original))) {
+        join_to_predecessor(tidier, block_continue(current(original))); // it may be one block by now
+    } else if (current(original)->last->op == OpBranchConditional) {
         tidy_selection(tidier, original, merge);
     }
 }

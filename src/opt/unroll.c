@@ -56,7 +56,7 @@ static void widen_exit_phis(Unroller *unroller, uint32_t copies) {
     for (Inst *phi = unroller->merge->first; phi->op == OpPhi; phi = phi->next) {
         VECTOR_PUSH(module->scratch, unroller->old_inputs, ir_clone(module, phi));
         if ((uint64_t)phi->ref_count * copies > UINT16_MAX) ir_fail_operand_count(module);
-        phi = phi_widen(module, phi, phi_count(phi) * (copies - 1));
+        phi = phi_widen(module, phi, phi_count(phi) * copies); // the old inputs stay until cfg_prune
         VECTOR_PUSH(module->scratch, unroller->exit_phis, phi);
     }
 }

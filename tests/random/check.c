@@ -95,7 +95,7 @@ static Program optimise(const Program *program, const char *flags) {
     hone_options_destroy(options);
     options = hone_options_create(NULL);
     if (!context) context = hone_context_create(NULL);
-    if (program->features & WITH_ANY_FLOATS) hone_options_add(options, "--strict-float");
+    
     for (const char *flag = strtok(format("%s", flags), " "); flag; flag = strtok(NULL, " "))
         if (hone_options_add(options, flag) != HONE_OK) die("%s", hone_options_message(options));
     Program result = {.stage_count = program->stage_count, .features = program->features};
@@ -130,8 +130,7 @@ static bool identical(const Program *a, const Program *b) {
 }
 
 static void check_properties(Plan plan, const Outcome *outcome) {
-    const bool complete = !strcmp(outcome->flags + strspn(outcome->flags, " "), "-O");
-    const Program again = optimise(&outcome->after, complete ? "-O" : "");
+    const Program again = optimise(&outcome->after, strstr(outcome->flags, "-O") ? outcome->flags : "");
     const uint32_t size = code_size(&outcome->after);
     if (code_size(&again) > size) found(format("a second run grows it from %u to %u", size, code_size(&again)));
 
@@ -140,6 +139,7 @@ static void check_properties(Plan plan, const Outcome *outcome) {
     fesetround(FE_TONEAREST);
     if (!identical(&outcome->after, &rounded)) found("the output depends on the rounding mode");
 
+    if (!outcome->before.parts.count) return; /* it came from a file */
     plan.shuffled = true;
     const Program shuffled = generate(plan), other = optimise(&shuffled, outcome->flags);
     if (code_size(&other) != size)
@@ -164,8 +164,11 @@ static void check_or_jump(Trial trial, Outcome *outcome) {
 
 Outcome check(Trial trial) {
     static Outcome outcome;
-    outcome = (Outcome){.before = generate(trial.plan), .world = NEW(World, 1)};
+    outcome = (Outcome){.before.stage_count = trial.file_count, .world = NEW(World, 1)};
+    for (uint32_t i = 0; i < trial.file_count; i++) outcome.before.stages[i] = read_words(trial.files[i]);
+    if (!trial.file_count) outcome.before = generate(trial.plan);
     outcome.flags = trial.flags ? trial.flags : choose_flags(trial.plan.seed, outcome.before.features);
+    if (outcome.before.features & WITH_ANY_FLOATS) outcome.flags = format("%s --strict-float", outcome.flags);
     fault = NULL;
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {HANG_SECONDS, 0}}, NULL);
     if (!sigsetjmp(abandoned, 1)) check_or_jump(trial, &outcome);

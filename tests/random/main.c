@@ -10,7 +10,8 @@
 
 enum { MAX_CUTS = 4096, MAX_KINDS = 64, KIND_SIZE = 48 };
 
-static const char usage[] = "usage: hone-random [OPTION...]\n"
+static const char usage[] = "usage: hone-random [OPTION...] [COMPUTE | VERTEX FRAGMENT]\n"
+"Given modules that it once wrote, it checks those on the data of each seed.\n"
                             "  --first N      the first seed (1)\n"
                             "  --count N      how many programs (1000)\n"
                             "  --flags FLAGS  use these flags, separated by spaces, and not random ones\n"
@@ -108,7 +109,9 @@ int main(int argc, char **argv) {
         default: die("%s", usage);
         }
     }
-    if (optind < argc) die("%s", usage);
+    trial.files = argv + optind;
+    trial.file_count = (uint32_t)(argc - optind);
+    if (trial.file_count > 2) die("%s", usage);
     if (trial.flags && !strstr(trial.flags, "--legalize-hlsl")) trial.plan.without |= WITH_ALIASES;
     setvbuf(stdout, NULL, _IOLBF, 0);
     prepare_checks();
