@@ -1,56 +1,70 @@
 #include "analysis/cfg.h"
 
-typedef struct Visit {
+// A block with its structural edges, copied out of its instructions so that only the search has to visit those.
+typedef struct Node {
     Block *block;
+    uint32_t first_edge, real_edges;
+} Node;
+
+typedef struct Graph {
+    VECTOR(Node) postorder;
+    BlockVector edges; // of each node: the real ones, the continue target, the merge block
+} Graph;
+
+typedef struct Visit {
+    Node node;
     uint32_t edges_left;
 } Visit;
 
-static uint32_t structural_edge_count(const Block *block) {
-    return block_successor_count(block) + (block->merge ? block->merge->ref_count : 0U);
+static ALWAYS_INLINE Visit enter(Arena *scratch, Graph *graph, Block *block, uint32_t visit) {
+    const Inst *terminator = block->last;
+    const uint32_t first = terminator_first_target(terminator);
+    const Node node = {block, graph->edges.count, terminator->ref_count - first};
+    VECTOR_RESERVE(scratch, graph->edges, node.real_edges + 2);
+    Block **edge = graph->edges.items + graph->edges.count;
+    for (uint32_t i = first; i < terminator->ref_count; i++) *edge++ = ir_ref(terminator, i)->block;
+    if (block_is_loop(block)) *edge++ = block_continue(block);
+    if (block->merge) *edge++ = block_merge(block);
+    graph->edges.count = (uint32_t)(edge - graph->edges.items);
+    block->visit = visit;
+    return (Visit){node, graph->edges.count - node.first_edge};
 }
 
 // Edges are taken from the last to the first: the merge, the continue target, then the real ones backwards.
-static Block *structural_edge(const Block *block, uint32_t index) {
-    const uint32_t real = block_successor_count(block);
-    if (index < real) return block_successor(block, index);
-    return ir_ref(block->merge, block->merge->ref_count - 1U - (index - real))->block;
-}
-
-static void order_blocks(Module *module, Function *function) {
-    BlockVector order = function->order;
-    for (uint32_t i = 0; i < order.count; i++) {
-        order.items[i]->index = NOT_ORDERED;
-        order.items[i]->reachable = false;
-    }
-    order.count = 0;
-
-    const ArenaMark scratch = arena_mark(module->scratch);
+static Graph search(Module *module, const Function *function) {
+    Arena *scratch = module->scratch;
     const uint32_t visit = ir_new_mark(module);
+    const uint32_t guess = function->order.count + function->blocks.count + 8;
+    Graph graph = {0};
     VECTOR(Visit) stack = {0};
-    Visit top = {function->entry, structural_edge_count(function->entry)};
-    function->entry->visit = visit;
-    for (;;) {
+    VECTOR_RESERVE(scratch, graph.postorder, guess);
+    VECTOR_RESERVE(scratch, graph.edges, 2 * guess);
+    VECTOR_RESERVE(scratch, stack, guess);
+    for (Visit top = enter(scratch, &graph, function->entry, visit);;) {
         if (top.edges_left) {
-            Block *next = structural_edge(top.block, --top.edges_left);
+            Block *next = graph.edges.items[top.node.first_edge + --top.edges_left];
             if (next->visit == visit) continue;
-            next->visit = visit;
-            VECTOR_PUSH(module->scratch, stack, top);
-            top = (Visit){next, structural_edge_count(next)};
+            VECTOR_PUSH(scratch, stack, top);
+            top = enter(scratch, &graph, next, visit);
             continue;
         }
-        VECTOR_PUSH(module->arena, order, top.block);
-        if (!stack.count) break;
+        VECTOR_PUSH(scratch, graph.postorder, top.node);
+        if (!stack.count) return graph;
         top = VECTOR_POP(stack);
     }
-    arena_release(module->scratch, scratch);
+}
 
-    for (uint32_t front = 0, back = order.count - 1; front < back; front++, back--) {
-        Block *swapped = order.items[front];
-        order.items[front] = order.items[back];
-        order.items[back] = swapped;
+static void order_blocks(Module *module, Function *function, const Graph *graph) {
+    for (uint32_t i = 0; i < function->order.count; i++) {
+        function->order.items[i]->index = NOT_ORDERED;
+        function->order.items[i]->reachable = false;
     }
-    for (uint32_t i = 0; i < order.count; i++) {
-        Block *block = order.items[i];
+    const uint32_t count = graph->postorder.count;
+    function->order.count = 0;
+    VECTOR_RESERVE(module->arena, function->order, count);
+    function->order.count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        Block *block = function->order.items[i] = graph->postorder.items[count - 1 - i].block;
         block->function = function;
         block->index = i;
         block->pred_count = 0;
@@ -58,7 +72,6 @@ static void order_blocks(Module *module, Function *function) {
         block->dom_first = 1; // the size of its subtree, until number_dominator_tree
         block->reachable = i == 0;
     }
-    function->order = order;
 }
 
 _Noreturn static void fail_structure(Module *module, const Block *block, const char *cause) {
@@ -66,16 +79,13 @@ _Noreturn static void fail_structure(Module *module, const Block *block, const c
 }
 
 // Returns whether any edge leads backwards.
-static bool find_predecessors(Module *module, const Function *function) {
-    const BlockVector order = function->order;
-    uint32_t edges = 0;
+static bool count_predecessors(Module *module, const Graph *graph) {
     bool has_cycle = false;
-    for (uint32_t i = 0; i < order.count; i++) {
-        const Block *block = order.items[i];
-        const uint32_t count = block->reachable ? block_successor_count(block) : 0;
-        for (uint32_t k = 0; k < count; k++) {
-            Block *successor = block_successor(block, k);
-            if (successor->index <= i) {
+    for (uint32_t i = graph->postorder.count; i-- > 0;) {
+        const Node node = graph->postorder.items[i];
+        for (uint32_t k = 0; node.block->reachable && k < node.real_edges; k++) {
+            Block *successor = graph->edges.items[node.first_edge + k];
+            if (successor->index <= node.block->index) {
                 has_cycle = true;
                 if (!successor->reachable) fail_structure(module, successor, "is entered from outside its construct");
                 if (!successor->index) fail_structure(module, successor, "is an entry block, yet a branch targets it");
@@ -83,25 +93,27 @@ static bool find_predecessors(Module *module, const Function *function) {
             successor->reachable = true;
             successor->pred_count++;
         }
-        edges += count;
     }
-    Block **storage = ARENA_ARRAY(module->arena, Block *, edges);
-    for (uint32_t i = 0; i < order.count; i++) {
-        Block *block = order.items[i];
+    return has_cycle;
+}
+
+static void list_predecessors(Module *module, Function *function, const Graph *graph) {
+    VECTOR_RESERVE(module->arena, function->preds, graph->edges.count + 1);
+    Block **storage = function->preds.items;
+    for (uint32_t i = 0; i < function->order.count; i++) {
+        Block *block = function->order.items[i];
         block->preds = storage;
         storage += block->pred_count;
         block->pred_count = 0;
     }
-    for (uint32_t i = 0; i < order.count; i++) {
-        Block *block = order.items[i];
-        const uint32_t count = block->reachable ? block_successor_count(block) : 0;
-        for (uint32_t k = 0; k < count; k++) {
-            Block *successor = block_successor(block, k);
-            if (!successor->pred_count || successor->preds[successor->pred_count - 1] != block)
-                successor->preds[successor->pred_count++] = block;
+    for (uint32_t i = graph->postorder.count; i-- > 0;) {
+        const Node node = graph->postorder.items[i];
+        for (uint32_t k = 0; node.block->reachable && k < node.real_edges; k++) {
+            Block *successor = graph->edges.items[node.first_edge + k];
+            if (!successor->pred_count || successor->preds[successor->pred_count - 1] != node.block)
+                successor->preds[successor->pred_count++] = node.block;
         }
     }
-    return has_cycle;
 }
 
 // One round of the Cooper-Harvey-Kennedy iteration; the first is exact for a reducible graph. Taking the latest
@@ -163,10 +175,14 @@ static void check_nesting(Module *module, const Block *header) {
 
 static void find_constructs(Module *module, const Function *function) {
     Block *open = NULL;
+    const Block *end = NULL; // its merge block
     for (uint32_t i = 0; i < function->order.count; i++) {
         Block *block = function->order.items[i];
-        block->is_merge = open && block_merge(open) == block;
-        if (block->is_merge) open = open->construct;
+        block->is_merge = block == end;
+        if (block->is_merge) {
+            open = open->construct;
+            end = open ? block_merge(open) : NULL;
+        }
         Block *loop = open ? block_own_loop(open) : NULL;
         block->construct = open;
         block->loop = loop;
@@ -179,14 +195,19 @@ static void find_constructs(Module *module, const Function *function) {
             check_nesting(module, block);
             block->in_own_continue |= block_is_loop(block) && block_continue(block) == block;
             open = block;
+            end = block_merge(block);
         }
         block->in_continue = block->in_own_continue || (loop && loop->in_continue);
     }
 }
 
 void cfg_compute(Module *module, Function *function) {
-    order_blocks(module, function);
-    const bool has_cycle = find_predecessors(module, function);
+    const ArenaMark scratch = arena_mark(module->scratch);
+    const Graph graph = search(module, function);
+    order_blocks(module, function, &graph);
+    const bool has_cycle = count_predecessors(module, &graph);
+    list_predecessors(module, function, &graph);
+    arena_release(module->scratch, scratch);
     refine_dominators(function);
     number_dominator_tree(function);
     function->irreducible = has_cycle && is_irreducible(function);
@@ -197,4 +218,5 @@ void cfg_compute(Module *module, Function *function) {
     }
     find_constructs(module, function);
     function->cfg_valid = true;
+    function->is_pruned = false;
 }

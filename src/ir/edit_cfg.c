@@ -124,6 +124,7 @@ static void drop_dead_inputs(Module *module, const Block *block) {
 
 void cfg_prune(Module *module, Function *function) {
     cfg_update(module, function);
+    if (function->is_pruned) return;
     for (uint32_t i = 0; i < function->order.count; i++) {
         Block *block = function->order.items[i];
         if (block->reachable) {
@@ -136,4 +137,5 @@ void cfg_prune(Module *module, Function *function) {
         }
     }
     cfg_update(module, function);
+    function->is_pruned = true;
 }

@@ -99,10 +99,12 @@ struct Function {
     Block *entry;       // NULL for a declaration
     BlockVector blocks; // as read, unreachable ones included; passes do not keep it up
     BlockVector order;  // structured order, from cfg_update
+    BlockVector preds;  // where each Block.preds is kept
     InstVector calls;   // its OpFunctionCalls, among them some that have since gone
     uint32_t index;     // in Module.functions
     uint32_t size;      // about how many instructions it has, by the last pass that counted; 0 before that
     bool cfg_valid;     // clear it after changing any edge or merge
+    bool is_pruned;     // cfg_prune has run since the analysis
     bool irreducible;
     bool is_entry_point;
     bool address_taken;   // code refers to it other than by a call
@@ -143,6 +145,7 @@ struct Module {
     void *dialect_data; // what that dialect's reader keeps for its writer
     uint32_t version, generator;
     uint32_t input_words;
+    bool has_handles; // some type is an image or a sampler
     bool structured; // every branch is covered by merge instructions
 
     // Removed entries of these vectors stay, as OpNop or OpReplaced: see ir_is_live.

@@ -82,6 +82,7 @@ void type_measure(Module *module, Inst *type) {
         if (type->op != OpTypeStruct && type_member_count(type)) leaves *= type_member_count(type);
     } else if (is_opaque_leaf(type)) {
         type->flags |= FLAG_OPAQUE;
+        module->has_handles |= type_is_handle(type);
     }
     if (depth > MAX_TYPE_DEPTH)
         context_fail(module->context, HONE_ERROR_LIMIT, "type %%%u is nested past the limit of %d levels", type->id,

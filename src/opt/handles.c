@@ -32,6 +32,7 @@ static bool localize_operands(Module *module, Inst *user, uint32_t mark, uint32_
 }
 
 bool localize_handles(Module *module, Function *function) {
+    if (!module->has_handles) return false;
     cfg_update(module, function);
     bool copied = false;
     for (uint32_t i = 1; i < function->order.count; i++) {

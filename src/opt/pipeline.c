@@ -10,6 +10,9 @@
 // Each round unrolls one level of a nest of loops, or frees the variables that the round before made known.
 enum { MAX_ROUNDS = 32 };
 
+// How often simplify and the clean-up may run again for what each left the other.
+enum { MAX_REPEATS = 3 };
+
 typedef struct Pipeline {
     Module *module;
     uint32_t engines;
@@ -59,26 +62,37 @@ static bool run_clean_up(const Pipeline *pipeline) {
     return more;
 }
 
+static bool run_unroll(const Pipeline *pipeline) {
+    const bool unrolled = pipeline->engines & ENGINE_UNROLL && unroll(pipeline->module, pipeline->function);
+    checkpoint(pipeline, "unroll");
+    return unrolled;
+}
+
+static bool run_forward_copies(const Pipeline *pipeline) {
+    const Promotion all = {pipeline->privates, NULL};
+    const bool changed = pipeline->engines & ENGINE_PROMOTE &&
+                         forward_copies(pipeline->module, pipeline->function, all, is_unchanging);
+    checkpoint(pipeline, "forward_copies");
+    return changed;
+}
+
+// Most functions take one round, or two.
 static void run_engines(const Pipeline *pipeline) {
     const uint32_t engines = pipeline->engines;
     Promoted promoted = engines & (ENGINE_PROMOTE | ENGINE_INLINE) ? run_promote(pipeline) : (Promoted){0};
-    Simplified simplified = run_simplify(pipeline);
-    for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
-        const bool unrolled = engines & ENGINE_UNROLL && unroll(pipeline->module, pipeline->function);
-        checkpoint(pipeline, "unroll");
-        if (!unrolled && !(simplified.addressing && promoted.left_some)) break;
-        promoted = run_promote(pipeline);
-        if (!unrolled && !promoted.changed) break;
-        simplified = run_simplify(pipeline);
-    }
-    if (promoted.left_some && engines & ENGINE_PROMOTE && engines & ENGINE_SIMPLIFY) {
-        const Promotion all = {pipeline->privates, NULL};
-        simplified.again |= forward_copies(pipeline->module, pipeline->function, all, is_unchanging);
-        checkpoint(pipeline, "forward_copies");
-    }
-    if ((run_clean_up(pipeline) || simplified.again) && engines & ENGINE_SIMPLIFY) {
-        run_simplify(pipeline);
-        run_clean_up(pipeline);
+    for (uint32_t round = 0, repeats = 0;; round++) {
+        const Simplified simplified = run_simplify(pipeline);
+        const bool may_grow = round < MAX_ROUNDS;
+        if (may_grow && simplified.addressing && promoted.left_some && (promoted = run_promote(pipeline)).changed)
+            continue;
+        bool more = run_clean_up(pipeline) || simplified.again;
+        if (may_grow && run_unroll(pipeline)) {
+            promoted = run_promote(pipeline);
+            continue;
+        }
+        if (!(engines & ENGINE_SIMPLIFY)) return;
+        if (!repeats && promoted.left_some) more |= run_forward_copies(pipeline);
+        if (!more || repeats++ == MAX_REPEATS) return;
     }
 }
 

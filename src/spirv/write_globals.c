@@ -105,16 +105,19 @@ static bool is_unwritten(const Writer *writer, const Inst *inst) {
            inst->op != OpFunctionParameter;
 }
 
+static void announce(Writer *writer, Inst *pointer_type) {
+    const uint32_t id = writer_id(writer, pointer_type);
+    if (pointer_type->note.number & ANNOUNCED) return;
+    uint32_t *words = writer_open(writer, SECTION_DECLARATIONS, OpTypeForwardPointer, 3);
+    words[1] = id;
+    words[2] = ir_literal(pointer_type, 0);
+    pointer_type->note.number |= ANNOUNCED;
+}
+
 // Must `needed` be written before `user`?
 static bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
     if (needed->flags & FLAG_FORWARD_DECLARED && op_declares_type(user->op)) {
-        const uint32_t id = writer_id(writer, needed);
-        if (!(needed->note.number & ANNOUNCED)) {
-            uint32_t *words = writer_open(writer, SECTION_DECLARATIONS, OpTypeForwardPointer, 3);
-            words[1] = id;
-            words[2] = ir_literal(needed, 0);
-            needed->note.number |= ANNOUNCED;
-        }
+        announce(writer, needed);
         return false;
     }
     if (!is_unwritten(writer, needed)) return false;
@@ -137,6 +140,8 @@ typedef VECTOR(Frame) FrameVector;
 static Frame open_declaration(Writer *writer, Inst *inst) {
     writer_id(writer, inst);
     inst->note.number |= OPENED;
+    // Even where the order makes it needless: validators judge what such a pointer reaches by other rules.
+    if (UNLIKELY(inst->flags & FLAG_FORWARD_DECLARED)) announce(writer, inst);
     if (is_debug_record(writer->module, inst)) forget_dropped_code(writer, inst);
     return (Frame){inst, 0, inst->flags & FLAG_DECORATED_BY_ID ? inst->annotations : 0};
 }
@@ -167,7 +172,6 @@ static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
         if (has_lines && top.inst->op == OpVariable) write_line(writer, SECTION_DECLARATIONS, top.inst->location);
         if (top.inst->op == OpTypeVectorIdEXT && top.inst->literal_count) top.inst->op = OpTypeVector;
         write_inst(writer, SECTION_DECLARATIONS, top.inst);
-        top.inst->note.number |= ANNOUNCED;
         if (!stack->count) return;
         top = VECTOR_POP(*stack);
     }
