@@ -166,8 +166,7 @@ Inst *fold_extract(Folder *folder, Inst *inst) {
 
 // ---- Inserts and constructs ----
 
-// Is `inst` an extract from `source` whose path starts with `prefix` and has `more` indices after it?
-static bool extracts_from(const Inst *inst, const Inst *source, Literals prefix, uint32_t more) {
+bool extracts_from(const Inst *inst, const Inst *source, Literals prefix, uint32_t more) {
     return inst->op == OpCompositeExtract && ir_ref(inst, 0) == source && inst->literal_count == prefix.count + more &&
            !memcmp(ir_literals(inst), prefix.items, prefix.count * sizeof(uint32_t));
 }
@@ -223,7 +222,7 @@ Inst *fold_insert(Folder *folder, Inst *inst) {
     return construct_chain(folder, inst, chain, count);
 }
 
-static Inst *type_at(Inst *type, Literals path) {
+Inst *type_at(Inst *type, Literals path) {
     for (uint32_t i = 0; type && i < path.count; i++) type = type_member(type, path.items[i]);
     return type;
 }

@@ -100,44 +100,6 @@ Inst *fold_product(Folder *folder, Inst *inst) {
     return inst->op == OpFDiv ? fold_division(folder, inst) : fold_multiplication(folder, inst);
 }
 
-// ---- Vectors and matrices ----
-
-// The lane in which a constant vector has its only 1, the others being 0; or else UINT32_MAX.
-static uint32_t unit_lane(const Inst *vector) {
-    uint32_t lane = UINT32_MAX;
-    if (vector->op != OpConstantComposite) return lane;
-    for (uint32_t i = 0; i < vector->ref_count; i++) {
-        const double value = splat_float(ir_ref(vector, i));
-        if (value == 0) continue;
-        if (value != 1 || lane != UINT32_MAX) return UINT32_MAX;
-        lane = i;
-    }
-    return lane;
-}
-
-static bool is_identity(const Inst *matrix) {
-    if (matrix->op != OpConstantComposite || matrix->type->op != OpTypeMatrix) return false;
-    for (uint32_t i = 0; i < matrix->ref_count; i++)
-        if (unit_lane(ir_ref(matrix, i)) != i) return false;
-    return matrix->ref_count == type_lanes(matrix->type->refs[0]);
-}
-
-Inst *fold_linear_algebra(Folder *folder, Inst *inst) {
-    Inst *a = inst->refs[0], *b = inst->refs[inst->ref_count - 1], *x = NULL, *k = NULL;
-    if (inst->op == OpTranspose) return a->op == OpTranspose ? fold_to(folder, inst, ir_ref(a, 0)) : NULL;
-    if (inst->flags & FLAG_EXACT) return NULL;
-    if (inst->op == OpMatrixTimesVector && a->op == OpTranspose)
-        return fold_become(folder, inst, OpVectorTimesMatrix, REFS(b, ir_ref(a, 0)));
-    if (inst->op == OpVectorTimesMatrix && b->op == OpTranspose)
-        return fold_become(folder, inst, OpMatrixTimesVector, REFS(ir_ref(b, 0), a));
-    if (!split_constant(inst, &x, &k)) return NULL;
-    if (splat_float(k) == 0) return zero(folder, inst);
-    if (inst->op == OpMatrixTimesScalar ? splat_float(k) == 1 : is_identity(k)) return fold_to(folder, inst, x);
-    const bool picks = inst->op == OpDot || (inst->op == OpMatrixTimesVector && k == b);
-    if (!picks || unit_lane(k) == UINT32_MAX) return NULL;
-    return fold_make(folder, OpCompositeExtract, inst->type, REFS(x), LITERALS(unit_lane(k)));
-}
-
 // ---- GLSL.std.450 ----
 
 static bool is_whole(const Inst *value) {

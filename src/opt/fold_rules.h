@@ -55,6 +55,12 @@ static inline bool split_constant(const Inst *inst, Inst **other, Inst **constan
     return is_constant(*constant);
 }
 
+// The type of the member at `path`, or NULL.
+Inst *type_at(Inst *type, Literals path);
+
+// Is `inst` an extract from `source` whose path starts with `prefix` and has `more` indices after it?
+bool extracts_from(const Inst *inst, const Inst *source, Literals prefix, uint32_t more);
+
 // The scalar that a construct repeats in every lane, or NULL.
 Inst *splat_scalar(const Inst *vector);
 
@@ -84,6 +90,9 @@ typedef struct Lane {
 
 // Follows a lane back through constructs, shuffles and inserts.
 Lane trace_lane(Module *module, Inst *vector, uint32_t index);
+
+// Where several lanes are extracts that reach through an aggregate into one vector, extracts that vector for them.
+void find_enclosing_vectors(Folder *folder, Lane *lanes, uint32_t count);
 
 Inst *fold_sum(Folder *folder, Inst *inst); // addition, subtraction and negation, of integers or floats
 Inst *fold_integer(Folder *folder, Inst *inst);

@@ -54,6 +54,24 @@ Lane trace_lane(Module *module, Inst *vector, uint32_t index) {
     return lane_of(module, vector, index, MAX_TRACE_STEPS);
 }
 
+void find_enclosing_vectors(Folder *folder, Lane *lanes, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const Inst *first = lanes[i].scalar;
+        if (lanes[i].vector || !first || first->op != OpCompositeExtract || first->literal_count < 2) continue;
+        Inst *source = ir_ref(first, 0), *vector = NULL;
+        const Literals path = {ir_literals(first), first->literal_count - 1U};
+        Inst *type = type_at(source->type, path);
+        if (!type || type->op != OpTypeVector) continue;
+        for (uint32_t k = i + 1; k < count; k++) {
+            Inst *other = lanes[k].scalar;
+            if (!other || other == first || !extracts_from(other, source, path, 1)) continue;
+            if (!vector) vector = fold_make(folder, OpCompositeExtract, type, REFS(source), path);
+            lanes[k] = (Lane){other, vector, ir_literal(other, path.count)};
+        }
+        lanes[i] = (Lane){lanes[i].scalar, vector, ir_literal(first, path.count)};
+    }
+}
+
 // The lanes that a gather needs, and one instruction that gives them.
 typedef struct Plan {
     Module *module;
@@ -177,7 +195,7 @@ static bool plan_shuffle(Plan *plan) {
 }
 
 // Looks through the operands in the mask `opened`. The forms that need no extract come first, shortest first.
-static bool make_plan(Plan *plan, const Inst *inst, uint32_t opened) {
+static bool make_plan(Folder *folder, Plan *plan, const Inst *inst, uint32_t opened) {
     for (uint32_t i = 0; i < plan->count; i++) {
         uint32_t index = i;
         const uint32_t operand = step_back(inst, &index);
@@ -185,6 +203,7 @@ static bool make_plan(Plan *plan, const Inst *inst, uint32_t opened) {
         plan->lanes[i] =
             operand < inst->ref_count ? lane_of(plan->module, inst->refs[operand], index, steps) : (Lane){0};
     }
+    find_enclosing_vectors(folder, plan->lanes, plan->count);
     return plan_constant(plan) || plan_insert(plan, false) || plan_construct(plan, false) || plan_shuffle(plan) ||
            plan_construct(plan, true) || plan_insert(plan, true);
 }
@@ -207,7 +226,7 @@ Inst *fold_gather(Folder *folder, Inst *inst) {
     for (uint32_t i = 0; i < inst->ref_count && i < MAX_OPTIONAL_OPERANDS; i++)
         if (is_gather(inst->refs[i])) gathers |= 1U << i;
     // Tries each subset of them, from all to none.
-    for (uint32_t opened = gathers; !make_plan(&plan, inst, opened); opened = (opened - 1) & gathers)
+    for (uint32_t opened = gathers; !make_plan(folder, &plan, inst, opened); opened = (opened - 1) & gathers)
         if (!opened) return NULL;
     if (plan.op == OpCopyObject) return plan.refs[0]->type == inst->type ? plan.refs[0] : NULL;
     if (has_operands(inst, &plan)) return NULL;
