@@ -46,7 +46,8 @@ static Inst *find_row(Folder *folder, const Inst *matrix, uint32_t row) {
 static Inst *as_transposition(Folder *folder, const Inst *matrix) {
     if (matrix->op != OpCompositeConstruct || matrix->type->op != OpTypeMatrix) return NULL;
     const uint32_t count = type_lanes(matrix->type->refs[0]);
-    if (count - 2 > MAX_COLUMNS - 2 || matrix->ref_count - 2U > MAX_COLUMNS - 2 || count * matrix->ref_count <= 4) return NULL;
+    if (count - 2 > MAX_COLUMNS - 2 || matrix->ref_count - 2U > MAX_COLUMNS - 2 || count * matrix->ref_count <= 4)
+        return NULL;
     Inst *rows[MAX_COLUMNS];
     for (uint32_t i = 0; i < count; i++) {
         rows[i] = find_row(folder, matrix, i);
@@ -56,7 +57,8 @@ static Inst *as_transposition(Folder *folder, const Inst *matrix) {
     Inst *type = transposed_type(folder->module, matrix->type), *row = type->refs[0];
     for (uint32_t i = 0; i < count; i++)
         if (rows[i]->type != row)
-            rows[i] = fold_make(folder, OpVectorShuffle, row, REFS(rows[i], rows[i]), (Literals){in_order, matrix->ref_count});
+            rows[i] = fold_make(folder, OpVectorShuffle, row, REFS(rows[i], rows[i]),
+                                (Literals){in_order, matrix->ref_count});
     Inst *source = fold_make(folder, OpCompositeConstruct, type, (Refs){rows, count}, NO_LITERALS);
     return fold_make(folder, OpTranspose, matrix->type, REFS(source), NO_LITERALS);
 }
