@@ -76,12 +76,17 @@ static bool is_bound_by_decoration(const Module *module, const Inst *inst) {
             !allows_all_rewrites(decoration_value(module, inst, NO_MEMBER, DecorationFPFastMathMode, UINT32_MAX)));
 }
 
-static void mark_widths(const Module *module, uint32_t widths) {
+// A fast-math decoration that only repeats the default goes, since no rule touches a decorated instruction.
+static void mark_widths(Module *module, uint32_t widths) {
     for (uint32_t f = 0; f < module->functions.count; f++) {
         const BlockVector *blocks = &module->functions.items[f]->blocks;
         for (uint32_t b = 0; b < blocks->count; b++)
-            for (Inst *inst = blocks->items[b]->first; inst; inst = inst->next)
-                if (widths_used(inst) & widths || is_bound_by_decoration(module, inst)) inst->flags |= FLAG_EXACT;
+            for (Inst *inst = blocks->items[b]->first; inst; inst = inst->next) {
+                if (widths_used(inst) & widths || is_bound_by_decoration(module, inst))
+                    inst->flags |= FLAG_EXACT;
+                else if (inst->flags & FLAG_DECORATED && !widths)
+                    decoration_remove(module, inst, NO_MEMBER, DecorationFPFastMathMode);
+            }
     }
 }
 

@@ -103,7 +103,7 @@ static Inst *select_booleans(Folder *folder, Inst *inst) {
 Inst *fold_select(Folder *folder, Inst *inst) {
     Inst *condition = inst->refs[0], *a = inst->refs[1], *b = inst->refs[2];
     uint64_t bits = 0;
-    if (a == b || b->op == OpUndef) return fold_to(folder, inst, a);
+    if (a == b || b->op == OpUndef || condition->op == OpUndef) return fold_to(folder, inst, a);
     if (a->op == OpUndef) return fold_to(folder, inst, b);
     if (is_constant(condition))
         return splat_bits(condition, &bits) ? fold_to(folder, inst, bits ? a : b) : select_lanes(folder, inst);

@@ -303,10 +303,13 @@ bool evaluate_float_lane(const LaneOperation *lane, uint64_t *result) {
             return false;
         return true;
     }
-    if (isnan(x[0]) || isnan(x[1]) || isnan(x[2])) return false;
-    const double r = compute_float(lane, x[0], x[1], x[2]);
+    const double r = isnan(x[0]) || isnan(x[1]) || isnan(x[2]) ? NAN : compute_float(lane, x[0], x[1], x[2]);
+    if (isnan(r)) { // hosts differ in the bits of their NaN
+        *result = width_mask(lane->result_width - 1) & ~width_mask(fraction_width(lane->result_width) - 1);
+        return lane->wanted == WANT_ANY && (op == OpFAdd || op == OpFSub || op == OpFMul || op == OpFDiv);
+    }
     *result = float_encode(r, lane->result_width);
-    if (lane->wanted == WANT_ANY) return !isnan(r);
+    if (lane->wanted == WANT_ANY) return true;
     if (lane->wanted != WANT_EXACT) {
         if (r == 0) return op == OpFAdd || op == OpFSub || x[0] == 0 || x[1] == 0;
         const uint32_t width = lane->wanted == WANT_IN_HALF_RANGE ? 16 : lane->result_width;

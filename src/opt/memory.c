@@ -124,6 +124,10 @@ void memory_store(Memory *memory, Inst *store) {
         memory_forget(memory);
         return;
     }
+    if (store->refs[1]->op == OpUndef) { // what is there already will do
+        ir_remove(store);
+        return;
+    }
     if (known->kind == KIND_SHARED) {
         memory->last_write = memory->last_shared_write = ++memory->now;
         return;
