@@ -77,6 +77,16 @@ def optimise(module: Module, *flags: str, target_env: str = "vulkan1.3") -> byte
     return output
 
 
+def spirv_opt(module: Module, *flags: str) -> bytes:
+    """Returns the output of spirv-opt, which is not asked to validate its input."""
+    return tool("spirv-opt", "--skip-validation", *flags, "-", "-o", "-", stdin=read(module), text=False).stdout
+
+
+def runnable(module: Module) -> bytes:
+    """Drops the unused capabilities that DXC always declares, and that the driver refuses."""
+    return spirv_opt(module, "--trim-capabilities")
+
+
 def body_opcodes(module: Module) -> list[str]:
     """The opcode names ("OpLoad") of all instructions from the first OpFunction on, in order."""
     names = re.findall(r"^\s*(?:%\d+ = )?(Op\w+)", disassemble(module, raw_ids=True), re.MULTILINE)

@@ -79,7 +79,7 @@ static bool choose_element(Module *module, Inst *chain, uint32_t kinds, Choice *
     const uint32_t count = type_member_count(type);
     ir_count_growth(module, count);
     Option *options = ARENA_ARRAY(module->scratch, Option, count);
-    *choice = (Choice){chain, place.path[level].value, options, count};
+    *choice = (Choice){chain, place.path[level].value, options, .option_count = count};
     for (uint32_t key = 0; key < count; key++) {
         place.path[level] = index_known(key);
         options[key] = (Option){ir_allocate(module, OpAccessChain, chain->type, place.depth + 1U, 0), key};

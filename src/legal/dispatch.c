@@ -180,20 +180,21 @@ static void dispatch(Dispatcher *dispatcher, Inst *access) {
         replace_access(access, repeat(dispatcher, access, access, choice, only));
         return;
     }
-    access = sample_with_gradients(module, access);
-    if (op_has(access->op, TRAIT_GRADIENT) && !type_is_aggregate(access->type))
+    if (!choice->is_uniform) access = sample_with_gradients(module, access);
+    if (!choice->is_uniform && op_has(access->op, TRAIT_GRADIENT) && !type_is_aggregate(access->type))
         repeat_in_line(dispatcher, access, choice);
     else
         repeat_in_cases(dispatcher, access, choice);
 }
 
 void dispatch_choices(Module *module, Function *function, ChoiceVector choices) {
+    const uint32_t uniform = mark_uniform(module, function);
+    for (uint32_t i = 0; i < choices.count; i++) choices.items[i].is_uniform = choices.items[i].token->mark == uniform;
     Dispatcher dispatcher = {module, function, .mark = ir_new_mark(module)};
     for (uint32_t i = 0; i < choices.count; i++) {
         choices.items[i].subject->mark = dispatcher.mark;
         choices.items[i].subject->note.data = &choices.items[i];
     }
-    cfg_update(module, function);
     for (uint32_t i = 0; i < function->order.count; i++)
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) classify(&dispatcher, inst);
     // Last first, so that splitting a block moves each instruction once.

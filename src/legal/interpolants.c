@@ -98,6 +98,7 @@ static const char *why_not_an_input(Module *module, const Inst *root) {
 }
 
 static const char *why_chosen(Module *module, const Inst *one, const Inst *other) {
+    if (one->id > other->id) return why_chosen(module, other, one);
     Text text = {0};
     text_append(module->scratch, &text, "the input to interpolate is chosen at run time, between ");
     if (one == other)

@@ -25,7 +25,7 @@ uint32_t legalize_prepare(Module *module, uint32_t engines) {
 }
 
 typedef struct Needs {
-    bool narrowing, interpolation, choices, non_uniform, interlock;
+    bool narrowing, interpolation, choices, non_uniform, interlock, engines;
 } Needs;
 
 static bool is_choice(const Module *module, const Inst *inst) {
@@ -36,8 +36,21 @@ static bool is_choice(const Module *module, const Inst *inst) {
     return inst->type->flags & FLAG_OPAQUE && type_find_restricted(module, inst->type);
 }
 
-// Repairs types on the way, if asked to.
-static Needs survey(Module *module, Function *function, bool repairs) {
+// An atomic takes the address of its image, which keeps a local copy in memory. So it takes the copy's value for a
+// while, until that has become a load of a descriptor. Returns true if it changed the operand.
+static bool trace_texel_pointer(Module *module, Inst *inst) {
+    Inst *image = ir_ref(inst, 0);
+    if (type_pointee(image->type) && is_local_variable(pointer_root(image), true)) {
+        inst->refs[0] = ir_emit(module, inst, OpLoad, type_pointee(image->type), REFS(image), NO_LITERALS);
+    } else if (image->op == OpLoad && is_derived_resource(image)) {
+        inst->refs[0] = ir_ref(image, 0);
+        ir_keep_non_uniform(image, inst);
+    }
+    return ir_ref(inst, 0) != image;
+}
+
+// With ENGINE_LEGALIZE, also makes the repairs that concern one instruction.
+static Needs survey(Module *module, Function *function, uint32_t engines) {
     Needs needs = {0};
     uint32_t flags = 0;
     for (uint32_t i = 0; i < function->order.count; i++)
@@ -48,7 +61,9 @@ static Needs survey(Module *module, Function *function, bool repairs) {
             needs.interpolation |= is_interpolation(inst) && !type_pointee(ir_ref(inst, 0)->type);
             needs.choices |= is_choice(module, inst);
             needs.interlock |= inst->op == OpBeginInvocationInterlockEXT;
-            if (repairs) repair_types(module, inst);
+            if (!(engines & ENGINE_LEGALIZE)) continue;
+            if (inst->op == OpImageTexelPointer) needs.engines |= trace_texel_pointer(module, inst);
+            repair_types(module, inst);
         }
     needs.non_uniform = flags & FLAG_NON_UNIFORM;
     return needs;
@@ -69,14 +84,14 @@ bool legalize_function(Module *module, Function *function, uint32_t engines, boo
 
     const bool is_full = engines & ENGINE_LEGALIZE;
     const uint32_t first_new_id = module->next_id;
-    const Needs needs = survey(module, function, is_full);
+    const Needs needs = survey(module, function, engines);
     if (needs.narrowing && engines & ENGINE_SWEEP && narrow_loads(module, function)) return true;
     if (needs.interpolation) {
         if (!(engines & ENGINE_PROMOTE)) promote_interpolated(module, function, privates);
         fix_interpolation(module, function, false);
     }
     if (is_full && needs.non_uniform) spread_non_uniform(module, function);
-    if (module->next_id != first_new_id && engines & ENGINE_SIMPLIFY) return true;
+    if ((needs.engines || module->next_id != first_new_id) && engines & ENGINE_SIMPLIFY) return true;
     if (is_full ? needs.choices : has_resource_phi(module, function))
         if (resolve_choices(module, function, privates)) return true;
     if (is_full && needs.interlock && function->is_entry_point) place_interlock(module, function);
@@ -91,7 +106,8 @@ void fix_storage_classes(Module *module, const hone_options *options, const char
         Function *function = module->functions.items[i];
         if (!function->entry) continue;
         cfg_update(module, function);
-        survey(module, function, true);
+        for (uint32_t j = 0; j < function->order.count; j++)
+            for (Inst *inst = function->order.items[j]->first; inst; inst = inst->next) repair_types(module, inst);
     }
 }
 

@@ -38,6 +38,7 @@ typedef struct Choice {
     Inst *token;   // the key; or a vector of that and the operands for which `is_carried` holds, in preorder
     const Option *options;
     uint32_t option_count;
+    bool is_uniform; // all invocations choose alike; dispatch_choices finds this out
 } Choice;
 
 typedef VECTOR(Choice) ChoiceVector;
@@ -48,6 +49,9 @@ static inline bool is_carried(const Inst *operand) { return operand->block && !t
 // Repeats each instruction that uses a subject, or a resource derived from one, under a switch with a case for each
 // option. The subjects are dead afterwards, unless a phi or a terminator uses them.
 void dispatch_choices(Module *module, Function *function, ChoiceVector choices);
+
+// Marks the values that are surely the same in all invocations, and returns the mark. Constants are left unmarked.
+uint32_t mark_uniform(Module *module, Function *function);
 
 // Turns a sample with an implicit level of detail into one with gradients, which it takes just before itself. Returns
 // any other instruction as it is.

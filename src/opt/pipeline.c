@@ -70,8 +70,8 @@ static bool run_unroll(const Pipeline *pipeline) {
 
 static bool run_forward_copies(const Pipeline *pipeline) {
     const Promotion all = {pipeline->privates, NULL};
-    const bool changed = pipeline->engines & ENGINE_PROMOTE &&
-                         forward_copies(pipeline->module, pipeline->function, all, is_unchanging);
+    const bool changed =
+        pipeline->engines & ENGINE_PROMOTE && forward_copies(pipeline->module, pipeline->function, all, is_unchanging);
     checkpoint(pipeline, "forward_copies");
     return changed;
 }
