@@ -81,3 +81,49 @@ void debug_emit_value(Module *module, const Inst *declare, Inst *position, Inst 
     record->location = debug_same_frame(module, declare, position) ? position->location : declare->location;
     ir_insert_before(position, record);
 }
+
+// A DebugGlobalVariable has refs {set, name, type, source, line, column, parent, linkage name, variable, flags}, and a
+// DebugLocalVariable the same without linkage name and variable. Outside the non-semantic set, numbers are literals.
+static uint32_t variable_index(const Inst *global) { return global->literal_count > 1 ? 6 : 8; }
+
+static Inst *as_local_record(Module *module, const Inst *global, Inst *scope) {
+    const uint32_t parent = variable_index(global) - 2;
+    Inst *refs[8];
+    uint32_t count = 0;
+    for (; count < parent; count++) refs[count] = global->refs[count];
+    refs[count++] = scope;
+    if (global->literal_count == 1) refs[count++] = global->refs[variable_index(global) + 1];
+    Inst *local = ir_create(module, OpExtInst, global->type, (Refs){refs, count}, literals_from(global, 0));
+    ir_literals(local)[0] = ExtDebugLocalVariable;
+    return ir_add_global(module, local);
+}
+
+// The first instruction that has a scope of the function's own; NULL if there is none in its first block.
+static const Inst *first_with_scope(const Module *module, const Function *function) {
+    for (const Inst *inst = function->entry->first; inst; inst = inst->next) {
+        const Location *location = &module->locations.items[inst->location];
+        if (location->scope && !location->inlined_at) return inst;
+    }
+    return NULL;
+}
+
+void debug_declare_privates(Module *module, Function *entry_point) {
+    const Inst *scoped = module->locations.count > 1 ? first_with_scope(module, entry_point) : NULL;
+    if (!scoped) return;
+    Inst *scope = module->locations.items[scoped->location].scope;
+    Inst *set = ir_ref(scope, 0);
+    const uint32_t location = location_add(module, (Location){.scope = scope});
+    Inst *code = block_first_code(entry_point->entry);
+    for (uint32_t i = 0, count = module->globals.count; i < count; i++) {
+        const Inst *global = module->globals.items[i];
+        if (global->op != OpExtInst || ir_ref(global, 0) != set || ir_literal(global, 0) != ExtDebugGlobalVariable ||
+            global->ref_count <= variable_index(global) + (global->literal_count == 1))
+            continue;
+        Inst *variable = ir_ref(global, variable_index(global));
+        if (!is_local_variable(variable, true)) continue;
+        Inst *expression = ir_intern(module, OpExtInst, global->type, REFS(set), LITERALS(ExtDebugExpression));
+        ir_emit(module, code, OpDebugDeclare, global->type,
+                REFS(as_local_record(module, global, scope), variable, expression), NO_LITERALS)
+            ->location = location;
+    }
+}

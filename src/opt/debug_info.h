@@ -13,4 +13,8 @@ bool debug_same_frame(const Module *module, const Inst *first, const Inst *secon
 // Says before `position` that the part at `path` of the source variable of `declare` now holds `value`.
 void debug_emit_value(Module *module, const Inst *declare, Inst *position, Inst *value, Literals path);
 
+// Declares each Private variable that has a source variable as a local of the entry point too, so that its values are
+// described once it is promoted.
+void debug_declare_privates(Module *module, Function *entry_point);
+
 #endif

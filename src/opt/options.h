@@ -37,7 +37,7 @@ struct hone_options {
     const char *spirv_only; // the first flag that is not offered for DXIL, or NULL
     bool strict_float;
     bool compact_ids;
-    bool trim_capabilities, fix_forward_references, canonical_ids; // applied to the result of all steps
+    bool trim_capabilities, canonical_ids; // applied to the result of all steps
     bool strip_debug;
     bool preserve_bindings, preserve_interface, preserve_spec_constants;
     char message[MESSAGE_SIZE];

@@ -3,6 +3,7 @@
 #include "ir/annotations.h"
 #include "ir/verify.h"
 #include "legal/copies.h"
+#include "opt/debug_info.h"
 #include "opt/fold.h"
 #include "opt/inline.h"
 #include "opt/passes.h"
@@ -135,6 +136,7 @@ static void optimize_function(Pipeline *pipeline, InlinePlan *plan, Function *fu
     if (inlined) merge_returns(module, function, node->called_from_continue);
     checkpoint(pipeline, "merge_returns");
     if (verdict != VERDICT_MOVE) {
+        if (pipeline->privates && pipeline->engines & ENGINE_PROMOTE) debug_declare_privates(module, function);
         inline_calls(module, function, plan);
         checkpoint(pipeline, "inline");
         run_engines(pipeline);

@@ -295,7 +295,7 @@ static void rename_block(Promoter *promoter, const Block *block) {
         planned->declare = planned->slot->local->first_declare;
     }
     for (uint32_t i = slots->first_access[block->index]; i < slots->first_access[block->index + 1]; i++)
-        rename_access(promoter, &slots->accesses.items[i]);
+        if (slots->accesses.items[i].slot) rename_access(promoter, &slots->accesses.items[i]);
     if (slots->any_phis)
         for (uint32_t i = 0; i < block_successor_count(block); i++)
             feed_phis(promoter, block, block_successor(block, i));

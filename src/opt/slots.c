@@ -159,8 +159,9 @@ static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_
             else
                 add_chain(slots, inst, pointer);
         } else if (UNLIKELY(op_has(op, TRAIT_DEBUG))) {
-            Slot *slot = pointer_of(slots, ir_ref(inst, 1)).slot;
-            if (slot) VECTOR_PUSH(slots->module->scratch, slots->accesses, (Access){inst, slot, .lane = NULL});
+            if (!type_pointee(ir_ref(inst, 1)->type)) continue;
+            VECTOR_PUSH(slots->module->scratch, slots->accesses, (Access){.inst = inst});
+            slots->has_records = true;
         } else {
             others++;
             if (op == OpPhi && type_pointee(inst->type))
@@ -170,6 +171,15 @@ static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_
         }
     }
     slots->function->size += others;
+}
+
+// Only after the walk, so that debug records have no say in the order of the locals, and with it that of the phis.
+static void place_records(Slots *slots) {
+    for (uint32_t i = 0; i < slots->accesses.count; i++) {
+        Access *access = &slots->accesses.items[i];
+        Inst *pointer = access->slot ? NULL : ir_ref(access->inst, 1);
+        if (pointer && pointer->mark == slots->mark) access->slot = pointer_of(slots, pointer).slot;
+    }
 }
 
 // ---- Deciding ----
@@ -242,6 +252,7 @@ void slots_find(Slots *slots) {
     }
     slots->first_access[order.count] = slots->accesses.count;
     for (uint32_t i = 0; i < pointer_phis.count; i++) escape_operands(slots, pointer_phis.items[i], 0);
+    if (slots->has_records) place_records(slots);
     for (uint32_t i = 0; i < slots->locals.count; i++) {
         Local *local = slots->locals.items[i];
         decide(slots, &local->slot, 0);

@@ -51,7 +51,7 @@ static inline bool local_needs_phis(const Local *local) { return local->stored_e
 // A load, store, access chain or debug record, in the order of the code.
 typedef struct Access {
     Inst *inst;
-    Slot *slot;
+    Slot *slot; // NULL for a record about some other pointer
     union {
         Inst *lane; // the index into a vector slot, or NULL
         Slot *base; // of an access chain
@@ -68,7 +68,7 @@ typedef struct Slots {
     Slot **children;        // hashed by parent and index
     uint32_t slot_count, child_count, child_mask;
     uint32_t mark; // on a pointer whose note says where it points
-    bool any_phis;
+    bool has_records, any_phis;
     Promoted result;
 } Slots;
 

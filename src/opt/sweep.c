@@ -8,6 +8,7 @@
 // A loop that can end and has no effect is removed, as if it always ended.
 #include "analysis/cfg.h"
 #include "ir/edit_cfg.h"
+#include "opt/debug_info.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
 
@@ -169,7 +170,9 @@ static void settle(Sweeper *sweeper) {
 
 // ---- Removing ----
 
-static bool is_dead(const Sweeper *sweeper, const Inst *value) { return value->block && !lanes_of(sweeper, value); }
+static bool is_gone(const Sweeper *sweeper, const Inst *value) {
+    return (value->op == OpVariable || value->block) && value->op != OpFunctionParameter && !lanes_of(sweeper, value);
+}
 
 // Lets go of the operands that fill only unused lanes.
 static void narrow(Sweeper *sweeper, Inst *inst) {
@@ -181,22 +184,28 @@ static void narrow(Sweeper *sweeper, Inst *inst) {
     if (inst->op != OpCompositeInsert && inst->op != OpVectorShuffle && inst->op != OpCompositeConstruct) return;
     for (uint32_t i = 0; i < inst->ref_count; i++) {
         const Inst *operand = ir_ref(inst, i);
-        if (!is_dead(sweeper, operand) || operand->op == OpFunctionParameter) continue;
+        if (!is_gone(sweeper, operand)) continue;
         inst->refs[i] = constant_undef(sweeper->module, operand->type);
         sweeper->rewrote = true;
     }
 }
 
-static void settle_record(const Sweeper *sweeper, Inst *record) {
-    for (uint32_t i = 1; i < record->ref_count; i++) {
-        const Inst *operand = ir_ref(record, i);
-        if (!is_dead(sweeper, operand) || operand->op == OpFunctionParameter) continue;
-        if (i > 1 || type_pointee(operand->type)) {
-            ir_remove(record);
-            return;
-        }
-        record->refs[i] = constant_undef(sweeper->module, operand->type);
+// A record must stay even if its value goes, or a debugger would show the value before it.
+static void settle_record(Sweeper *sweeper, Inst *record) {
+    Module *module = sweeper->module;
+    const Inst *value = ir_ref(record, 1);
+    bool is_lost = is_gone(sweeper, value) && type_pointee(value->type);
+    for (uint32_t i = 3; i < record->ref_count; i++) is_lost |= is_gone(sweeper, ir_ref(record, i));
+    if (!is_lost && !is_gone(sweeper, value)) return;
+    if (!is_lost && (value->op != OpCompositeConstruct || !type_is_aggregate(value->type))) {
+        record->refs[1] = constant_undef(module, value->type);
+        return;
     }
+    for (uint32_t i = 0; !is_lost && i < value->ref_count; i++) { // its members may well live on
+        debug_emit_value(module, record, record, ir_ref(value, i), LITERALS(i));
+        VECTOR_PUSH(module->scratch, sweeper->records, record->prev);
+    }
+    ir_remove(record);
 }
 
 static void remove_dead_constructs(Sweeper *sweeper, Function *function) {

@@ -14,7 +14,6 @@ hone_bytes finish_module(Module *module, const hone_options *options);
 
 // These depend on which declarations the writer keeps and on their order, so they take a module that was just read.
 void trim_capabilities(Module *module);
-void fix_forward_references(Module *module);
 void canonicalize_ids(Module *module);
 
 // Reads blanks and "NUMBER:NUMBER", and returns what follows; NULL if `text` starts with anything else.

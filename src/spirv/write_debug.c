@@ -59,6 +59,9 @@ void write_location(Writer *writer, uint32_t location) {
 }
 
 void write_debug_value(Writer *writer, const Inst *inst) {
+    const uint32_t source = ir_ref(inst, 1)->op;
+    // After inlining, a parameter may be an access chain, which cannot be declared.
+    if (inst->op == OpDebugDeclare && source != OpVariable && source != OpFunctionParameter) return;
     write_record(writer, ir_ref(inst, 0), inst->op == OpDebugDeclare ? ExtDebugDeclare : ExtDebugValue,
                  refs_from(inst, 0));
 }

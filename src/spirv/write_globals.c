@@ -6,6 +6,7 @@
 #define ANNOUNCED ((uint64_t)1 << 33) // by OpTypeForwardPointer
 #define LISTED ((uint64_t)1 << 34)    // in the interface being written
 #define LISTED_BEFORE ((uint64_t)1 << 35)
+#define WRITTEN ((uint64_t)1 << 36)
 
 static bool is_variable(const Inst *inst) { return inst->op == OpVariable || inst->op == OpUntypedVariableKHR; }
 
@@ -121,12 +122,26 @@ static bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
         return false;
     }
     if (!is_unwritten(writer, needed)) return false;
-    if (!op_is_ext_inst(needed->op) || !op_is_ext_inst(user->op)) return true;
-    // Where records may form a cycle, the references that led forwards in the input still do.
-    const bool may_lead =
-        user->op == OpExtInstWithForwardRefsKHR ||
-        (ext_set_of(writer->module, user->refs[0]) != EXT_SHADER_DEBUG && ir_literal(user, 0) == ExtDebugTypeComposite);
-    return !may_lead;
+    // In the older debug sets, only a composite's members may come after it, so that is where cycles must be cut.
+    if (!op_is_ext_inst(needed->op) || !is_debug_record(writer->module, user)) return true;
+    const uint32_t kind = ir_literal(needed, 0);
+    return ext_set_of(writer->module, user->refs[0]) == EXT_SHADER_DEBUG || ir_literal(user, 0) != ExtDebugTypeComposite ||
+           (kind != ExtDebugTypeMember && kind != ExtDebugTypeInheritance && kind != ExtDebugFunction &&
+            kind != ExtDebugFunctionDeclaration) ||
+           needed == ir_ref(user, user->ref_count > 3 ? 3 : 0); // its parent
+}
+
+// Non-semantic records that form a cycle need an opcode of their own for the reference that leads forwards.
+static void choose_record_opcode(Writer *writer, Inst *record) {
+    const ExtSet set = ext_set_of(writer->module, record->refs[0]);
+    if (set == EXT_OPENCL_DEBUG || set == EXT_OLD_DEBUG) return;
+    record->op = OpExtInst;
+    for (uint32_t i = 1; i < record->ref_count; i++) {
+        const Inst *operand = ir_ref(record, i);
+        if (writer_has_id(writer, operand) && (operand->note.number & (OPENED | WRITTEN)) == OPENED)
+            record->op = OpExtInstWithForwardRefsKHR;
+    }
+    if (record->op != OpExtInst) module_add_extension(writer->module, "SPV_KHR_relaxed_extended_instruction");
 }
 
 typedef struct Frame {
@@ -171,7 +186,9 @@ static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
         }
         if (has_lines && top.inst->op == OpVariable) write_line(writer, SECTION_DECLARATIONS, top.inst->location);
         if (top.inst->op == OpTypeVectorIdEXT && top.inst->literal_count) top.inst->op = OpTypeVector;
+        if (op_is_ext_inst(top.inst->op)) choose_record_opcode(writer, top.inst);
         write_inst(writer, SECTION_DECLARATIONS, top.inst);
+        top.inst->note.number |= WRITTEN;
         if (!stack->count) return;
         top = VECTOR_POP(*stack);
     }
