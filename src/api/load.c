@@ -1,6 +1,8 @@
 #include "api/load.h"
 
 #include "dxil/dxil.h"
+#include "dxil/queries.h"
+#include "spirv/queries.h"
 #include "spirv/spirv.h"
 
 static Module *load(hone_context *context, const void *input, size_t size, bool want_lines) {
@@ -15,4 +17,8 @@ Module *module_load(hone_context *context, const void *input, size_t size) { ret
 
 Module *module_load_with_lines(hone_context *context, const void *input, size_t size) {
     return load(context, input, size, true);
+}
+
+const Queries *module_queries(const Module *module) {
+    return module->dialect == DIALECT_DXIL ? &dxil_queries : &spirv_queries;
 }

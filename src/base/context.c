@@ -59,6 +59,10 @@ hone_status context_run(hone_context *context, void (*work)(hone_context *contex
     const size_t kept = context->held_bytes > context->limits.memory_bytes / 2 ? 0 : KEPT_BYTES;
     arena_reset(&context->arena, kept);
     arena_reset(&context->scratch, kept);
+    return context_resume(context, work, request);
+}
+
+hone_status context_resume(hone_context *context, void (*work)(hone_context *context, void *request), void *request) {
     context->status = HONE_OK;
     context->message[0] = '\0';
     if (!setjmp(context->on_failure)) work(context, request);

@@ -25,6 +25,9 @@ hone_allocator allocator_or_default(const hone_allocator *allocator);
 // The body of every API call: frees what the last call returned, runs `work` and catches context_fail.
 hone_status context_run(hone_context *context, void (*work)(hone_context *context, void *request), void *request);
 
+// The same, for a call that adds to what the last one returned.
+hone_status context_resume(hone_context *context, void (*work)(hone_context *context, void *request), void *request);
+
 // Ends the running call with `status` and a message.
 PRINTF_LIKE(3, 4) _Noreturn void context_fail(hone_context *context, hone_status status, const char *format, ...);
 

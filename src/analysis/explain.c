@@ -1,0 +1,101 @@
+#include "analysis/explain.h"
+
+#include "ir/annotations.h"
+
+struct SourceFile {
+    const Inst *string;
+    const char *name;
+    VECTOR(const char *) lines; // NULL for one that the text lacks
+};
+
+const char *embedded_source(Module *module, const Inst *file) {
+    enum { LANGUAGE_AND_VERSION = 2 };
+    Text text = {0};
+    for (uint32_t i = 0; i < module->sources.count; i++) {
+        const Inst *piece = module->sources.items[i];
+        const bool starts = piece->op == OpSource && piece->ref_count && ir_ref(piece, 0) == file &&
+                            piece->literal_count > LANGUAGE_AND_VERSION;
+        if (text.items && piece->op != OpSourceContinued) break;
+        if (starts || text.items)
+            text_append(module->arena, &text, "%s",
+                        string_unpack(module, literals_from(piece, starts ? LANGUAGE_AND_VERSION : 0)));
+    }
+    return text.items;
+}
+
+// glslang puts a few lines of its own before the text, and ends them with "#line 1". After any other #line the numbers
+// may be another file's, so no more is quoted.
+static void split_lines(Arena *arena, SourceFile *file, const char *source) {
+    char *text = arena_copy(arena, source, strlen(source) + 1);
+    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0) text += 3;
+    const bool has_preamble = strncmp(text, "// OpModuleProcessed", 20) == 0;
+    for (bool started = !has_preamble; text;) {
+        char *line = text;
+        text = strchr(text, '\n');
+        if (text) *text++ = '\0';
+        const size_t length = strlen(line);
+        if (length && line[length - 1] == '\r') line[length - 1] = '\0';
+        const bool renumbers = strncmp(line + strspn(line, " \t"), "#line", 5) == 0;
+        if (started && renumbers) return;
+        if (started) VECTOR_PUSH(arena, file->lines, line);
+        started |= renumbers;
+    }
+}
+
+static const SourceFile *file_of(Explainer *explainer, const Inst *string) {
+    Module *module = explainer->module;
+    for (uint32_t i = explainer->files.count; i--;)
+        if (explainer->files.items[i]->string == string) return explainer->files.items[i];
+    SourceFile *file = ARENA_ZEROED(module->arena, SourceFile, 1);
+    file->string = string;
+    file->name = string_unpack(module, literals_from(string, 0));
+    const char *source = explainer->queries->source(module, string);
+    if (source) split_lines(module->arena, file, source);
+    VECTOR_PUSH(module->arena, explainer->files, file);
+    return file;
+}
+
+hone_place explain_place(Explainer *explainer, const Inst *inst) {
+    Module *module = explainer->module;
+    const Inst *function = inst->block->function->inst;
+    hone_place place = {.operation = explainer->queries->spelling(module, inst),
+                        .function = name_of(module, function, NO_MEMBER),
+                        .id = inst->type == module->no_type || inst->type->op == OpTypeVoid ? 0 : inst->id,
+                        .block = inst->block->label->id};
+    if (!place.function) {
+        Text name = {0};
+        text_append(module->arena, &name, "%%%u", function->id);
+        place.function = name.items;
+    }
+    const Location *location = location_of(module, inst);
+    if (!location || !location->line) return place;
+    const SourceFile *file = file_of(explainer, location->file);
+    place.file = file->name;
+    place.line = location->line;
+    place.column = location->column;
+    place.source = location->line <= file->lines.count ? file->lines.items[location->line - 1] : NULL;
+    return place;
+}
+
+static bool on_one_line(const Module *module, const Inst *first, const Inst *second) {
+    const Location *a = location_of(module, first), *b = location_of(module, second);
+    return a && b && a->file == b->file && a->line == b->line && a->line;
+}
+
+hone_chain explain_chain(Explainer *explainer, const Graph *graph, Literals nodes) {
+    static const hone_step_kind kinds[ROLE_LINK + 1] = {
+        [ROLE_CHOICE] = HONE_STEP_CHOICE,  [ROLE_READ] = HONE_STEP_READ, [ROLE_WRITE] = HONE_STEP_WRITE,
+        [ROLE_BRANCH] = HONE_STEP_BRANCH,  [ROLE_EMIT] = HONE_STEP_EMIT, [ROLE_DXC_SINK] = HONE_STEP_WRITE,
+        [ROLE_DISCARD] = HONE_STEP_DISCARD};
+    VECTOR(hone_step) steps = {0};
+    const Inst *before = NULL;
+    for (uint32_t i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes.items[nodes.items[i]];
+        if (!node->inst || node->inst == before) continue;
+        if (before && node->role == ROLE_VALUE && on_one_line(explainer->module, before, node->inst)) continue;
+        const hone_step step = {kinds[node->role], explain_place(explainer, node->inst)};
+        VECTOR_PUSH(explainer->module->arena, steps, step);
+        before = node->inst;
+    }
+    return (hone_chain){.steps = steps.items, .step_count = steps.count};
+}

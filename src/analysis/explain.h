@@ -1,0 +1,23 @@
+// Turns instructions and paths of the dependence graph into what people read.
+#ifndef HONE_ANALYSIS_EXPLAIN_H
+#define HONE_ANALYSIS_EXPLAIN_H
+
+#include "analysis/dialect.h"
+#include "analysis/graph.h"
+
+typedef struct SourceFile SourceFile;
+
+// Starts with `files` empty. What it returns lasts as long as the module.
+typedef struct Explainer {
+    Module *module;
+    const Queries *queries;
+    VECTOR(SourceFile *) files;
+} Explainer;
+
+hone_place explain_place(Explainer *explainer, const Inst *inst);
+
+// The steps along `nodes`, which run from a cause to its effect. Values computed one after another on one line are one
+// step.
+hone_chain explain_chain(Explainer *explainer, const Graph *graph, Literals nodes);
+
+#endif

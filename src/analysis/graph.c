@@ -1,0 +1,133 @@
+#include "analysis/graph.h"
+
+Graph graph_create(Arena *arena, uint32_t expected_nodes) {
+    Graph graph = {.arena = arena};
+    VECTOR_RESERVE(arena, graph.nodes, expected_nodes);
+    VECTOR_RESERVE(arena, graph.edges, (size_t)expected_nodes * 3 / 2);
+    graph_add(&graph, NULL, ROLE_VALUE, 1);
+    VECTOR_PUSH(arena, graph.edges, (Edge){0});
+    return graph;
+}
+
+Graph graph_reversed(const Graph *graph) {
+    Graph reversed = graph_create(graph->arena, graph->nodes.count);
+    for (uint32_t node = 1; node < graph->nodes.count; node++)
+        graph_add(&reversed, graph->nodes.items[node].inst, graph->nodes.items[node].role, 1);
+    for (uint32_t node = graph->nodes.count; node--;)
+        FOR_EDGES(edge, graph, node) graph_link(&reversed, graph->edges.items[edge].target, node);
+    return reversed;
+}
+
+uint32_t *graph_search(const Graph *graph, uint32_t start, bool as_dxc) {
+    uint32_t *via = ARENA_ZEROED(graph->arena, uint32_t, graph->nodes.count);
+    const ArenaMark mark = arena_mark(graph->arena);
+    uint32_t *queue = ARENA_ARRAY(graph->arena, uint32_t, graph->nodes.count);
+    queue[0] = via[start] = start;
+    for (uint32_t i = 0, count = 1; i < count; i++) {
+        FOR_EDGES(edge, graph, queue[i]) {
+            const uint32_t target = graph->edges.items[edge].target;
+            if (via[target] != NO_NODE || (!as_dxc && graph->nodes.items[target].role == ROLE_DXC_SINK)) continue;
+            via[target] = queue[i];
+            queue[count++] = target;
+        }
+    }
+    arena_release(graph->arena, mark);
+    return via;
+}
+
+// ---- The closure: Tarjan's components, each of which gets one set of sources ----
+
+#define CLOSED UINT32_MAX
+
+typedef struct Reach {
+    uint32_t low; // the earliest open node that it reaches, counted from 1; 0 before its visit; or CLOSED
+    uint32_t set; // an offset in Closure.sets; 0 is the empty set
+} Reach;
+
+typedef struct Descent {
+    uint32_t node, edge, position;
+} Descent;
+
+typedef struct Closure {
+    const Graph *graph;
+    NodeRange sources;
+    uint32_t words;
+    Reach *reaches;
+    WordVector sets, open;
+    VECTOR(Descent) path;
+} Closure;
+
+static uint32_t add_set(Closure *closure) {
+    VECTOR_RESERVE(closure->graph->arena, closure->sets, closure->words);
+    memset(closure->sets.items + closure->sets.count, 0, closure->words * sizeof(uint32_t));
+    closure->sets.count += closure->words;
+    return closure->sets.count - closure->words;
+}
+
+// Sets never change, and most unions equal one of their operands, so few are made.
+static uint32_t unite_sets(Closure *closure, uint32_t left, uint32_t right) {
+    if (left == right || !right) return left;
+    if (!left) return right;
+    uint32_t only_left = 0, only_right = 0;
+    for (uint32_t i = 0; i < closure->words; i++) {
+        only_left |= closure->sets.items[left + i] & ~closure->sets.items[right + i];
+        only_right |= closure->sets.items[right + i] & ~closure->sets.items[left + i];
+    }
+    if (!only_left || !only_right) return only_left ? left : right;
+    const uint32_t both = add_set(closure);
+    uint32_t *sets = closure->sets.items;
+    for (uint32_t i = 0; i < closure->words; i++) sets[both + i] = sets[left + i] | sets[right + i];
+    return both;
+}
+
+static inline void descend(Closure *closure, uint32_t node) {
+    const Graph *graph = closure->graph;
+    VECTOR_PUSH(graph->arena, closure->open, node);
+    VECTOR_PUSH(graph->arena, closure->path, (Descent){node, graph->nodes.items[node].edges, closure->open.count});
+    closure->reaches[node].low = closure->open.count;
+    const uint32_t source = node - closure->sources.first;
+    if (source >= closure->sources.count) return;
+    closure->reaches[node].set = add_set(closure);
+    closure->sets.items[closure->reaches[node].set + source / 32] = 1U << source % 32;
+}
+
+static void close_from(Closure *closure, uint32_t sink) {
+    const Graph *graph = closure->graph;
+    descend(closure, sink);
+    while (closure->path.count) {
+        Descent *top = &VECTOR_LAST(closure->path);
+        Reach *reach = &closure->reaches[top->node];
+        if (!top->edge) {
+            while (reach->low == top->position && closure->open.count >= top->position)
+                closure->reaches[VECTOR_POP(closure->open)] = (Reach){CLOSED, reach->set};
+            closure->path.count--;
+            continue;
+        }
+        const Edge edge = graph->edges.items[top->edge];
+        const Reach *cause = &closure->reaches[edge.target];
+        if (cause->low) {
+            if (cause->low < reach->low) reach->low = cause->low;
+            reach->set = unite_sets(closure, reach->set, cause->set);
+        } else {
+            descend(closure, edge.target); // and then come back to this edge
+            continue;
+        }
+        top->edge = edge.next;
+    }
+}
+
+uint32_t *graph_closure(const Graph *graph, Arena *results, NodeRange sinks, NodeRange sources) {
+    Closure closure = {.graph = graph, .sources = sources, .words = (sources.count + 31) / 32};
+    uint32_t *rows = ARENA_ARRAY(results, uint32_t, (size_t)sinks.count * closure.words);
+    if (!sinks.count) return rows;
+    const ArenaMark mark = arena_mark(graph->arena);
+    closure.reaches = ARENA_ZEROED(graph->arena, Reach, graph->nodes.count);
+    add_set(&closure);
+    for (uint32_t i = 0; i < sinks.count; i++) {
+        if (!closure.reaches[sinks.first + i].low) close_from(&closure, sinks.first + i);
+        memcpy(rows + (size_t)i * closure.words, closure.sets.items + closure.reaches[sinks.first + i].set,
+               closure.words * sizeof(uint32_t));
+    }
+    arena_release(graph->arena, mark);
+    return rows;
+}

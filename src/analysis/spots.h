@@ -1,0 +1,48 @@
+// The control flow of an entry point as one graph, with a copy of the callee at each call.
+#ifndef HONE_ANALYSIS_SPOTS_H
+#define HONE_ANALYSIS_SPOTS_H
+
+#include "analysis/digraph.h"
+#include "analysis/survey.h"
+
+// Straight code at one call site: a block, or the part of one between calls.
+typedef struct Spot {
+    Inst *first, *last; // `last` is a terminator or a call; both are NULL where a root has ended
+    Inst *call;         // the call that returns to it, or NULL
+    uint32_t top;       // a dominator, above which no branch decides by which edge it is entered
+    uint32_t gate;      // see spots_gate
+    bool irreducible;   // its function is
+} Spot;
+
+// What has come up to a branch from the edges that it decides on.
+typedef struct Vote {
+    uint32_t ballot, input;
+} Vote;
+
+typedef struct Spots {
+    Graph *graph;
+    VECTOR(Spot) all; // in reverse post-order, so an edge that does not lead forwards closes a loop
+    Digraph edges;    // predecessors are in order
+    Dominance control;
+    uint32_t nodes; // the first of two for each spot
+    Vote *votes;
+    uint32_t ballot;
+    ArcVector pending;
+} Spots;
+
+// Fails when the copies would pass the instruction limit.
+Spots spots_create(Survey *survey);
+
+// Gives each spot its nodes in the survey's graph.
+void spots_add_nodes(Spots *spots);
+
+// Whether, and how often, a spot runs.
+static inline uint32_t spot_control(const Spots *spots, uint32_t spot) { return spots->nodes + 2 * spot; }
+
+// Which way its terminator goes. The caller links that to the condition.
+static inline uint32_t spot_decision(const Spots *spots, uint32_t spot) { return spots->nodes + 2 * spot + 1; }
+
+// Makes `choice` depend on the branches that decide which of `inputs`, one for each predecessor of `spot`, it takes.
+void spots_gate(Spots *spots, uint32_t spot, const uint32_t *inputs, uint32_t choice);
+
+#endif

@@ -1,0 +1,264 @@
+// Names and places each scalar of an entry point's inputs and outputs.
+#include "ir/annotations.h"
+#include "ir/types.h"
+#include "spirv/queries.h"
+
+enum { MOST_SCALARS = 4096, DEEPEST_INTERFACE = 16 };
+
+typedef struct Lister {
+    Module *module;
+    Interface interface;
+    const Inst *variable;
+    ScalarVector *scalars;
+    VECTOR(Literals) paths; // of the variable's scalars
+    uint32_t path[DEEPEST_INTERFACE + 1];
+    uint32_t depth, members; // of the path; how many have been visited
+    Text name;
+    uint32_t location, component; // the next free location or HONE_NONE, and where each starts
+} Lister;
+
+static const char *copy_name(const Lister *lister) {
+    return arena_copy(lister->module->arena, lister->name.items, (size_t)lister->name.count + 1);
+}
+
+static void cut_name(Lister *lister, uint32_t length) { lister->name.items[lister->name.count = length] = '\0'; }
+
+static void step_in(Lister *lister, uint32_t index) {
+    if (lister->depth == DEEPEST_INTERFACE || ++lister->members > 4 * MOST_SCALARS ||
+        lister->scalars->count >= MOST_SCALARS)
+        context_fail(lister->module->context, HONE_ERROR_LIMIT,
+                     "the interface of '%s' is past the limit of %d scalars or %d levels", lister->interface.name,
+                     MOST_SCALARS, DEEPEST_INTERFACE);
+    lister->path[lister->depth++] = index;
+}
+
+// A 64-bit scalar takes two components, and goes by the first.
+static void list_vector(Lister *lister, Inst *type) {
+    Arena *arena = lister->module->arena;
+    const uint32_t step = type_width(type_scalar(type)) == 64 ? 2 : 1, length = lister->name.count;
+    const bool is_placed = lister->location < UINT16_MAX;
+    for (uint32_t lane = 0; lane < type_lanes(type); lane++) {
+        step_in(lister, lane);
+        if (type->op != OpTypeVector) lister->depth--;
+        if (type->op == OpTypeVector && type_lanes(type) > 4) text_append(arena, &lister->name, "[%u]", lane);
+        if (type->op == OpTypeVector && type_lanes(type) <= 4) text_append(arena, &lister->name, ".%c", "xyzw"[lane]);
+        const hone_scalar scalar = {copy_name(lister), lister->interface.elements.count - 1, lane,
+                                    is_placed ? 4 * lister->location + lister->component + step * lane : HONE_NONE};
+        VECTOR_PUSH(arena, *lister->scalars, scalar);
+        const Literals path = {arena_copy(arena, lister->path, lister->depth * sizeof(uint32_t)), lister->depth};
+        VECTOR_PUSH(arena, lister->paths, path);
+        lister->depth -= type->op == OpTypeVector;
+        cut_name(lister, length);
+    }
+    if (is_placed) lister->location += (step * type_lanes(type) + 3) / 4;
+}
+
+static void name_member(Lister *lister, const Inst *type, uint32_t member) {
+    Module *module = lister->module;
+    const char *name = name_of(module, type, member), *dot = lister->name.count ? "." : "";
+    if (!name || !*name) name = built_in_spelling(decoration_value(module, type, member, DecorationBuiltIn, HONE_NONE));
+    if (name)
+        text_append(module->arena, &lister->name, "%s%s", dot, name);
+    else
+        text_append(module->arena, &lister->name, "%smember%u", dot, member);
+}
+
+static void list_type(Lister *lister, Inst *type) {
+    const uint32_t count = type_member_count(type), length = lister->name.count;
+    if (!type_is_aggregate(type) && type->op != OpTypeMatrix && type->op != OpTypeRuntimeArray) {
+        list_vector(lister, type);
+        return;
+    }
+    const bool unsized = !count && type->op != OpTypeStruct; // its elements share their scalars
+    for (uint32_t i = 0; i < count + unsized; i++) {
+        step_in(lister, unsized ? SOME_MEMBER : i);
+        if (type->op == OpTypeStruct)
+            name_member(lister, type, i);
+        else
+            text_append(lister->module->arena, &lister->name, unsized ? "[]" : "[%u]", i);
+        list_type(lister, ir_ref(type, type->op == OpTypeStruct ? i : 0));
+        cut_name(lister, length);
+        lister->depth--;
+    }
+}
+
+// A decoration of the block's member, or else of the variable.
+static uint32_t either_value(const Lister *lister, const Inst *block, uint32_t member, uint32_t decoration,
+                             uint32_t absent) {
+    absent = decoration_value(lister->module, lister->variable, NO_MEMBER, decoration, absent);
+    return block ? decoration_value(lister->module, block, member, decoration, absent) : absent;
+}
+
+static bool either_has(const Lister *lister, const Inst *block, uint32_t member, uint32_t decoration) {
+    return decoration_find(lister->module, lister->variable, NO_MEMBER, decoration) ||
+           (block && decoration_find(lister->module, block, member, decoration));
+}
+
+static bool built_in_varies(uint32_t built_in) {
+    static const uint32_t varying[] = {
+        BuiltInFragCoord,          BuiltInPointCoord,           BuiltInSampleMask,
+        BuiltInSampleId,           BuiltInSamplePosition,       BuiltInHelperInvocation,
+        BuiltInClipDistance,       BuiltInCullDistance,         BuiltInFullyCoveredEXT,
+        BuiltInBaryCoordKHR,       BuiltInBaryCoordNoPerspKHR,  BuiltInLocalInvocationId,
+        BuiltInGlobalInvocationId, BuiltInLocalInvocationIndex, BuiltInSubgroupLocalInvocationId};
+    for (size_t i = 0; i < COUNT_OF(varying); i++)
+        if (varying[i] == built_in) return true;
+    return (built_in >= BuiltInSubgroupEqMask && built_in <= BuiltInSubgroupLtMask) ||
+           (built_in >= BuiltInBaryCoordNoPerspAMD && built_in <= BuiltInBaryCoordPullModelAMD);
+}
+
+static bool is_per_primitive(const Lister *lister, uint32_t built_in) {
+    const bool is_indices =
+        built_in >= BuiltInPrimitivePointIndicesEXT && built_in <= BuiltInPrimitiveTriangleIndicesEXT;
+    return lister->interface.stage == HONE_STAGE_MESH && is_indices;
+}
+
+// `block` is NULL when the element is the whole variable.
+static void list_element(Lister *lister, Inst *type, const Inst *block, uint32_t member) {
+    Module *module = lister->module;
+    Interface *interface = &lister->interface;
+    const uint32_t built_in = either_value(lister, block, member, DecorationBuiltIn, HONE_NONE);
+    if (block) lister->location = decoration_value(module, block, member, DecorationLocation, lister->location);
+    if (built_in != HONE_NONE || either_value(lister, block, member, DecorationIndex, 0)) lister->location = HONE_NONE;
+    lister->component = either_value(lister, block, member, DecorationComponent, 0) % 4;
+    const bool is_output = lister->scalars == &interface->outputs;
+    const hone_element element = {
+        .name = copy_name(lister),
+        .is_output = is_output,
+        .per_patch = either_has(lister, block, member, DecorationPatch) || is_per_primitive(lister, built_in) ||
+                     (is_output && either_has(lister, block, member, DecorationPerPrimitiveEXT)),
+        .stream = is_output ? either_value(lister, block, member, DecorationStream, 0) : 0};
+    const bool is_flat = either_has(lister, block, member, DecorationFlat) ||
+                         either_has(lister, block, member, DecorationPerPrimitiveEXT) ||
+                         either_has(lister, block, member, DecorationPerVertexKHR);
+    VECTOR_PUSH(module->arena, interface->elements, element);
+    VECTOR_PUSH(module->arena, interface->varies, built_in == HONE_NONE ? !is_flat : built_in_varies(built_in));
+    list_type(lister, type);
+}
+
+// Does an outer index pick a vertex or a primitive?
+static bool is_arrayed(const Lister *lister, const Inst *type, bool is_output) {
+    if (type->op != OpTypeArray && type->op != OpTypeRuntimeArray) return false;
+    const Inst *element = ir_ref(type, 0);
+    const bool is_patch = either_has(lister, element, ANY_MEMBER, DecorationPatch);
+    const uint32_t built_in = either_value(lister, NULL, 0, DecorationBuiltIn, HONE_NONE);
+    switch (lister->interface.stage) {
+    case HONE_STAGE_HULL:
+    case HONE_STAGE_DOMAIN:
+        if (is_patch || built_in == BuiltInTessLevelOuter || built_in == BuiltInTessLevelInner) return false;
+        return !is_output || lister->interface.stage == HONE_STAGE_HULL;
+    case HONE_STAGE_GEOMETRY: return !is_output;
+    case HONE_STAGE_MESH: return is_output && built_in != BuiltInPrimitiveIndicesNV;
+    case HONE_STAGE_PIXEL: return either_has(lister, element, ANY_MEMBER, DecorationPerVertexKHR);
+    default: return false;
+    }
+}
+
+static void name_variable(Lister *lister, bool is_block) {
+    Module *module = lister->module;
+    const char *name = name_of(module, lister->variable, NO_MEMBER);
+    if (!name || !*name) name = built_in_spelling(either_value(lister, NULL, 0, DecorationBuiltIn, HONE_NONE));
+    lister->name.count = 0;
+    if (name || (is_block && (lister->location == HONE_NONE || name_of(module, lister->variable, NO_MEMBER))))
+        text_append(module->arena, &lister->name, "%s", name ? name : "");
+    else if (lister->location == HONE_NONE)
+        text_append(module->arena, &lister->name, "%%%u", lister->variable->id);
+    else
+        text_append(module->arena, &lister->name, "location%u", lister->location);
+    const uint32_t component = either_value(lister, NULL, 0, DecorationComponent, 0);
+    const uint32_t index = either_value(lister, NULL, 0, DecorationIndex, 0);
+    if (!name && component + index) text_append(module->arena, &lister->name, "_%u", component + index);
+}
+
+static void list_variable(Lister *lister, Inst *variable, bool is_output) {
+    Module *module = lister->module;
+    Interface *interface = &lister->interface;
+    lister->variable = variable;
+    if (either_value(lister, NULL, 0, DecorationBuiltIn, HONE_NONE) == BuiltInViewIndex && !is_output) {
+        static const Literals whole = {NULL, 0};
+        VECTOR_PUSH(module->arena, interface->ports,
+                    (Port){.kind = PORT_VIEW, .count = 1, .variable = variable, .paths = &whole});
+        interface->uses_view = true;
+        return;
+    }
+    Inst *type = type_pointee(variable->type);
+    lister->scalars = is_output ? &interface->outputs : &interface->inputs;
+    lister->paths.count = lister->depth = 0;
+    lister->location = either_value(lister, NULL, 0, DecorationLocation, HONE_NONE);
+    if (is_arrayed(lister, type, is_output)) {
+        step_in(lister, SOME_MEMBER);
+        type = ir_ref(type, 0);
+    }
+    const uint32_t first = lister->scalars->count;
+    const bool is_block = type->op == OpTypeStruct && decoration_find(module, type, NO_MEMBER, DecorationBlock);
+    name_variable(lister, is_block);
+    if (!is_block) list_element(lister, type, NULL, 0);
+    for (uint32_t member = 0, length = lister->name.count; is_block && member < type->ref_count; member++) {
+        step_in(lister, member);
+        name_member(lister, type, member);
+        list_element(lister, ir_ref(type, member), type, member);
+        cut_name(lister, length);
+        lister->depth--;
+    }
+    const Port port = {.kind = is_output ? PORT_OUTPUT : PORT_INPUT,
+                       .first = first,
+                       .count = lister->paths.count,
+                       .shared =
+                           is_output && (interface->stage == HONE_STAGE_HULL || interface->stage == HONE_STAGE_MESH),
+                       .variable = variable,
+                       .paths = arena_copy(module->arena, lister->paths.items, lister->paths.count * sizeof(Literals))};
+    VECTOR_PUSH(module->arena, interface->ports, port);
+}
+
+static void set_stage(Interface *interface, uint32_t model) {
+    static const struct {
+        uint32_t model;
+        hone_stage stage;
+        const char *name;
+    } stages[] = {{ExecutionModelVertex, HONE_STAGE_VERTEX, "vertex"},
+                  {ExecutionModelTessellationControl, HONE_STAGE_HULL, "tessellation-control"},
+                  {ExecutionModelTessellationEvaluation, HONE_STAGE_DOMAIN, "tessellation-evaluation"},
+                  {ExecutionModelGeometry, HONE_STAGE_GEOMETRY, "geometry"},
+                  {ExecutionModelFragment, HONE_STAGE_PIXEL, "fragment"},
+                  {ExecutionModelMeshEXT, HONE_STAGE_MESH, "mesh"},
+                  {ExecutionModelMeshNV, HONE_STAGE_MESH, "mesh"},
+                  {ExecutionModelTaskEXT, HONE_STAGE_OTHER, "task"},
+                  {ExecutionModelTaskNV, HONE_STAGE_OTHER, "task"},
+                  {ExecutionModelGLCompute, HONE_STAGE_OTHER, "compute"},
+                  {ExecutionModelKernel, HONE_STAGE_OTHER, "kernel"},
+                  {ExecutionModelRayGenerationKHR, HONE_STAGE_OTHER, "ray-generation"},
+                  {ExecutionModelIntersectionKHR, HONE_STAGE_OTHER, "intersection"},
+                  {ExecutionModelAnyHitKHR, HONE_STAGE_OTHER, "any-hit"},
+                  {ExecutionModelClosestHitKHR, HONE_STAGE_OTHER, "closest-hit"},
+                  {ExecutionModelMissKHR, HONE_STAGE_OTHER, "miss"},
+                  {ExecutionModelCallableKHR, HONE_STAGE_OTHER, "callable"}};
+    interface->stage = HONE_STAGE_OTHER;
+    interface->stage_name = "unknown";
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        if (stages[i].model != model) continue;
+        interface->stage = stages[i].stage;
+        interface->stage_name = stages[i].name;
+    }
+}
+
+Interface spirv_interface(Module *module, uint32_t entry) {
+    const Inst *point = module->entry_points.items[entry];
+    Lister lister = {.module = module};
+    VECTOR_RESERVE(module->arena, lister.paths, 16);
+    lister.interface.name = string_unpack(module, literals_from(point, 1));
+    lister.interface.roots[0] = ir_ref(point, 0)->function;
+    if (!lister.interface.roots[0]->entry)
+        context_fail(module->context, HONE_ERROR_INVALID, "the entry point '%s' has no body", lister.interface.name);
+    set_stage(&lister.interface, ir_literal(point, 0));
+    const uint32_t listed = ir_new_mark(module);
+    for (uint32_t i = 1; i < point->ref_count; i++) {
+        Inst *variable = ir_ref(point, i);
+        if (variable->op != OpVariable || variable->block || !type_pointee(variable->type) || variable->mark == listed)
+            continue;
+        variable->mark = listed;
+        const uint32_t storage = ir_literal(variable, 0);
+        if (storage == StorageClassInput || storage == StorageClassOutput)
+            list_variable(&lister, variable, storage == StorageClassOutput);
+    }
+    return lister.interface;
+}

@@ -1,0 +1,192 @@
+#include "spirv/queries.h"
+
+#include "ir/annotations.h"
+#include "ir/types.h"
+#include "spirv/grammar.h"
+
+static uint32_t count_entries(Module *module) { return module->entry_points.count; }
+
+static bool is_exported(const Module *module, const Function *function) {
+    return decoration_find(module, function->inst, NO_MEMBER, DecorationLinkageAttributes) != NULL;
+}
+
+// ---- Memory ----
+
+static MemoryKind kind_of_class(uint32_t storage_class) {
+    switch (storage_class) {
+    case StorageClassInput: return MEMORY_INPUT;
+    case StorageClassPushConstant:
+    case StorageClassShaderRecordBufferKHR: return MEMORY_CONSTANT;
+    case StorageClassWorkgroup:
+    case StorageClassTaskPayloadWorkgroupEXT: return MEMORY_GROUP;
+    case StorageClassFunction:
+    case StorageClassPrivate:
+    case StorageClassOutput:
+    case StorageClassCallableDataKHR:
+    case StorageClassRayPayloadKHR: return MEMORY_PRIVATE;
+    default: return MEMORY_RESOURCE;
+    }
+}
+
+static Storage stray_storage(const Inst *value) {
+    const uint32_t storage_class = type_storage_class(value->type);
+    const bool is_address = storage_class == StorageClassPhysicalStorageBuffer;
+    return (Storage){.kind = kind_of_class(storage_class), .identity = is_address ? ALIASED_MEMORY : 0};
+}
+
+static Storage storage_of(const Module *module, const Inst *variable) {
+    if (variable->op != OpVariable && variable->op != OpUntypedVariableKHR) return (Storage){.kind = MEMORY_NONE};
+    const uint32_t storage_class = ir_literal(variable, 0);
+    Storage storage = {.kind = kind_of_class(storage_class), .indirect = storage_class == StorageClassUniformConstant};
+    const Inst *type = type_pointee(variable->type);
+    if (storage.kind != MEMORY_GROUP && storage.kind != MEMORY_RESOURCE) return storage;
+    while (type && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray)) type = ir_ref(type, 0);
+    enum { IMAGE_SAMPLED = 4 }; // the literal that is 1 for an image that is only sampled
+    if (type &&
+        (storage.indirect
+             ? type->op == OpTypeImage ? ir_literal(type, IMAGE_SAMPLED) == 1 : type->op != OpTypeTensorARM
+             : storage_class == StorageClassUniform && decoration_find(module, type, NO_MEMBER, DecorationBlock)))
+        storage.kind = MEMORY_CONSTANT;
+    const uint32_t binding = decoration_value(module, variable, NO_MEMBER, DecorationBinding, HONE_NONE);
+    if (decoration_find(module, variable, NO_MEMBER, DecorationAliased))
+        storage.identity = ALIASED_MEMORY;
+    else if (storage.kind == MEMORY_RESOURCE && binding != HONE_NONE)
+        storage.identity =
+            (uint64_t)decoration_value(module, variable, NO_MEMBER, DecorationDescriptorSet, 0) << 32 | (binding + 1);
+    return storage;
+}
+
+// ---- Instructions ----
+
+static uint32_t subgroup_does(const Inst *inst) {
+    // A last operand that is a vector may be a mask of lanes.
+    const bool has_mask = inst->ref_count > 2 && ir_ref(inst, inst->ref_count - 1U)->type->op == OpTypeVector;
+    const uint32_t lanewise = has_mask ? 0 : DOES_LANEWISE;
+    switch (inst->op) {
+    case OpGroupNonUniformQuadSwap: return DOES_QUAD | lanewise;
+    case OpGroupNonUniformQuadBroadcast: return DOES_QUAD | DOES_AGREE | lanewise;
+    case OpGroupNonUniformQuadAllKHR:
+    case OpGroupNonUniformQuadAnyKHR: return DOES_QUAD | DOES_AGREE;
+    case OpGroupNonUniformInverseBallot: return DOES_DIFFER;
+    case OpGroupNonUniformElect:
+    case OpGroupNonUniformPartitionEXT: return DOES_WAVE | DOES_DIFFER;
+    case OpGroupNonUniformShuffle:
+    case OpGroupNonUniformShuffleXor:
+    case OpGroupNonUniformShuffleUp:
+    case OpGroupNonUniformShuffleDown:
+    case OpGroupNonUniformRotateKHR: return DOES_WAVE | lanewise;
+    default: break;
+    }
+    const bool is_scan = inst->literal_count && ir_literal(inst, 0) != GroupOperationReduce;
+    return DOES_WAVE | lanewise | (is_scan ? DOES_DIFFER : DOES_AGREE);
+}
+
+static bool is_old_group_operation(uint32_t op) {
+    return (op >= OpGroupAll && op <= OpGroupSMax) ||
+           (op >= OpGroupIAddNonUniformAMD && op <= OpGroupSMaxNonUniformAMD) ||
+           (op >= OpGroupIMulKHR && op <= OpGroupLogicalXorKHR);
+}
+
+static uint32_t extended_does(const Module *module, const Inst *inst) {
+    const Literals set = literals_from(ir_ref(inst, 0), 0);
+    if (string_equals(set, "SPV_AMD_shader_ballot")) return DOES_WAVE | DOES_DIFFER;
+    if (string_equals(set, "SPV_AMD_shader_trinary_minmax")) return DOES_LANEWISE;
+    if (is_debug_record(module, inst)) return 0;
+    return inst->type->op == OpTypeVoid ? DOES_EFFECT : DOES_READ | DOES_WRITE;
+}
+
+static uint32_t what_it_does(const Module *module, const Inst *inst) {
+    const uint32_t op = inst->op;
+    if (op_has(op, TRAIT_GRADIENT)) return DOES_GRADIENT | (op >= OpDPdx && op <= OpFwidthCoarse ? DOES_LANEWISE : 0);
+    if (op == OpGroupNonUniformBallotBitCount && ir_literal(inst, 0) != GroupOperationReduce) return DOES_DIFFER;
+    if (op_has(op, TRAIT_NUMBERED)) return shared_op_does(op);
+    if (op_has(op, TRAIT_SUBGROUP) || is_old_group_operation(op)) return subgroup_does(inst);
+    if (op_has(op, TRAIT_ATOMIC))
+        return DOES_ATOMIC | DOES_DIFFER | (op == OpAtomicStore ? 0 : DOES_READ) |
+               (op == OpAtomicLoad ? 0 : DOES_WRITE);
+    switch (op) {
+    case OpGlslInterpolateAtCentroid:
+    case OpGlslInterpolateAtSample:
+    case OpGlslInterpolateAtOffset: return DOES_LOAD;
+    case OpGlslModf:
+    case OpGlslFrexp:
+    case OpImageWrite: return DOES_WRITE;
+    case OpKill:
+    case OpTerminateInvocation:
+    case OpDemoteToHelperInvocation: return DOES_DISCARD;
+    case OpEmitVertex:
+    case OpEmitStreamVertex: return DOES_EMIT;
+    case OpIsHelperInvocationEXT:
+    case OpReadClockKHR: return DOES_DIFFER;
+    case OpImageRead: // a subpass input is read at the pixel's own position
+        return DOES_READ |
+               (ir_ref(inst, 0)->type->op == OpTypeImage && ir_literal(ir_ref(inst, 0)->type, 0) == DimSubpassData
+                    ? DOES_DIFFER
+                    : 0);
+    case OpExtInst:
+    case OpExtInstWithForwardRefsKHR: return extended_does(module, inst);
+    default: break;
+    }
+    if (op_has(op, TRAIT_NO_WRITE)) return DOES_READ;
+    return DOES_READ | DOES_WRITE | DOES_EFFECT;
+}
+
+static Access access_of(Module *module, const Interface *interface, const Inst *inst) {
+    (void)module, (void)interface;
+    Access access = {0};
+    Inst *first = inst->ref_count ? ir_ref(inst, 0) : NULL;
+    if (inst->op == OpEmitStreamVertex && !constant_index(first, &access.stream)) access.stream = HONE_NONE;
+    if (first && (first->type->op == OpTypeImage || first->type->op == OpTypeTensorARM)) access.handle = first;
+    return access;
+}
+
+// An array's layer is not differentiated, but a projection's divisor is.
+static Gradient gradient_of(const Module *module, const Inst *inst) {
+    (void)module;
+    if (inst->op >= OpDPdx && inst->op <= OpFwidthCoarse) return (Gradient){0, 1, UINT32_MAX, false};
+    const Inst *image = ir_ref(inst, 0)->type;
+    if (image->op == OpTypeSampledImage) image = ir_ref(image, 0);
+    const uint32_t dim = image->op == OpTypeImage ? ir_literal(image, 0) : Dim3D;
+    const bool projects = inst->op == OpImageSampleProjImplicitLod || inst->op == OpImageSampleProjDrefImplicitLod ||
+                          inst->op == OpImageSparseSampleProjImplicitLod ||
+                          inst->op == OpImageSparseSampleProjDrefImplicitLod;
+    return (Gradient){1, 1, (dim == Dim1D ? 1U : dim == Dim3D || dim == DimCube ? 3U : 2U) + projects, true};
+}
+
+// ---- For people ----
+
+// A gradient goes by the name that its author would know: the IR's, without "Image" and "ImplicitLod".
+static const char *spelling_of(Module *module, const Inst *inst) {
+    (void)module;
+    if (inst->op == OpImageSampleImplicitLod) return "Sample";
+    if (inst->op == OpImageSampleDrefImplicitLod) return "SampleDref";
+    return op_spelling(inst->op) ? op_spelling(inst->op) : "instruction";
+}
+
+static const char *source_of(Module *module, const Inst *file) {
+    Text text = {0};
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        const Inst *record = module->globals.items[i];
+        if (!is_debug_record(module, record) || record->ref_count < 2) continue;
+        const Inst *last = ir_ref(record, record->ref_count - 1U);
+        const bool starts =
+            ir_literal(record, 0) == ExtDebugSource && record->ref_count == 3 && ir_ref(record, 1) == file;
+        if (text.items && ir_literal(record, 0) != ExtDebugSourceContinued) break;
+        if ((starts || text.items) && last->op == OpString)
+            text_append(module->arena, &text, "%s", string_unpack(module, literals_from(last, 0)));
+    }
+    return text.items ? text.items : embedded_source(module, file);
+}
+
+const Queries spirv_queries = {
+    .entry_count = count_entries,
+    .interface = spirv_interface,
+    .is_exported = is_exported,
+    .storage = storage_of,
+    .stray_storage = stray_storage,
+    .does = what_it_does,
+    .access = access_of,
+    .gradient = gradient_of,
+    .spelling = spelling_of,
+    .source = source_of,
+};
