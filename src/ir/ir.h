@@ -145,8 +145,9 @@ struct Module {
     void *dialect_data; // what that dialect's reader keeps for its writer
     uint32_t version, generator;
     uint32_t input_words;
-    bool has_handles; // some type is an image or a sampler
-    bool structured; // every branch is covered by merge instructions
+    bool lost_debug_info; // so the types and constants that nothing uses were probably its, and go too
+    bool has_handles;     // some type is an image or a sampler
+    bool structured;      // every branch is covered by merge instructions
 
     // Removed entries of these vectors stay, as OpNop or OpReplaced: see ir_is_live.
     InstVector capabilities, extensions, imports;

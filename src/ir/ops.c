@@ -83,7 +83,7 @@ const uint16_t op_traits[OP_END] = {
     [OpGlslNormalize] = PURE, [OpGlslFaceForward] = PURE, [OpGlslReflect] = PURE, [OpGlslRefract] = PURE,
     [OpGroupNonUniformBallotBitExtract] = PURE, [OpGroupNonUniformBallotBitCount] = PURE,
     [OpGroupNonUniformBallotFindLSB] = PURE, [OpGroupNonUniformBallotFindMSB] = PURE,
-    [OpCooperativeMatrixLengthKHR] = PURE, [OpCooperativeMatrixLengthNV] = PURE,
+    [OpPureExtInst] = PURE, [OpCooperativeMatrixLengthKHR] = PURE, [OpCooperativeMatrixLengthNV] = PURE,
 
     // Addresses.
     [OpAccessChain] = PURE, [OpInBoundsAccessChain] = PURE, [OpPtrAccessChain] = PURE, [OpInBoundsPtrAccessChain] = PURE,

@@ -14,6 +14,7 @@ enum {
     OpPlaceholder,               // used before its definition; only while reading
     OpDebugDeclare,              // refs: source variable, pointer, expression, indexes
     OpDebugValue,                // refs: source variable, value, expression, indexes
+    OpPureExtInst,               // an OpExtInst that only computes its result
     OP_DIALECT_FIRST,            // from here on a dialect numbers the instructions that SPIR-V has no match for
     OP_END = OP_DIALECT_FIRST + 128
 };

@@ -14,6 +14,7 @@ typedef struct Printer {
 static const char *spelling(const Printer *printer, uint32_t op) {
     const char *name = op >= OP_DIALECT_FIRST && printer->spell ? printer->spell(op) : op_spelling(op);
     if (name) return name;
+    if (op == OpPureExtInst) return op_spelling(OpExtInst);
     return op == OpDebugDeclare ? "DebugDeclare" : op == OpDebugValue ? "DebugValue" : "Unknown";
 }
 

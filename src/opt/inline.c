@@ -8,6 +8,7 @@
 #include "opt/inline.h"
 
 #include "analysis/cfg.h"
+#include "ir/annotations.h"
 #include "ir/clone.h"
 #include "ir/edit_cfg.h"
 #include "opt/debug_info.h"
@@ -95,12 +96,34 @@ static void splice(Inliner *inliner, Inst *call, BlockVector body) {
     ir_replace(call, result);
 }
 
+// A kernel's pointer parameter can stand for a copy that the call makes.
+static bool is_passed_by_value(const Module *module, const Inst *param) {
+    enum { ATTRIBUTE_BY_VALUE = 2 };
+    for (uint32_t index = param->flags & FLAG_DECORATED ? param->annotations : 0; index;) {
+        const Annotation *each = &module->annotations.items[index];
+        index = each->next;
+        if (each->op == OpDecorate && each->words[0] == DecorationFuncParamAttr && each->word_count > 1 &&
+            each->words[1] == ATTRIBUTE_BY_VALUE)
+            return type_storage_class(param->type) == StorageClassFunction && type_pointee(param->type);
+    }
+    return false;
+}
+
+static void copy_argument(Inliner *inliner, Inst *call, uint32_t index) {
+    Inst *original = ir_ref(call, index);
+    if (!type_pointee(original->type)) return;
+    call->refs[index] = ir_add_local(inliner->module, inliner->caller, type_pointee(original->type));
+    ir_emit(inliner->module, call, OpCopyMemory, NULL, REFS(call->refs[index], original), NO_LITERALS);
+}
+
 static void inline_call(Inliner *inliner, Inst *call, bool is_last) {
     Function *callee = call_target(call);
     if (!callee->cfg_valid) cfg_prune(inliner->module, callee);
     inliner->caller->size += callee->size;
-    for (uint32_t i = 0; i < callee->params.count; i++)
+    for (uint32_t i = 0; i < callee->params.count; i++) {
         ir_keep_non_uniform(callee->params.items[i], ir_ref(call, i + 1));
+        if (is_passed_by_value(inliner->module, callee->params.items[i])) copy_argument(inliner, call, i + 1);
+    }
     if (is_last) {
         for (uint32_t i = 0; i < callee->params.count; i++) ir_forward(callee->params.items[i], ir_ref(call, i + 1));
         push_calls(inliner, callee);

@@ -46,17 +46,24 @@ static bool is_volatile_root(const Inst *root) {
     return (root->flags | (pointee ? pointee->flags : 0)) & FLAG_VOLATILE;
 }
 
+// For a pointer that is a parameter, or is loaded or chosen at run time.
+static Kind kind_of_computed(const Module *module, uint32_t storage) {
+    switch (storage) {
+    case StorageClassUniformConstant: return KIND_CONSTANT;
+    case StorageClassPhysicalStorageBuffer:
+    case StorageClassCrossWorkgroup: return KIND_SHARED;
+    case StorageClassFunction:
+    case StorageClassPrivate:
+    case StorageClassGeneric: return KIND_UNKNOWN;
+    // In a shader it may lead into a block that is Volatile or Coherent, though its own type does not say so.
+    default: return module->structured ? KIND_VOLATILE : KIND_SHARED;
+    }
+}
+
 static Kind kind_of(const Module *module, const Inst *root) {
     if (is_volatile_root(root)) return KIND_VOLATILE;
     const uint32_t storage = type_storage_class(root->type);
-    if (root->op != OpVariable) {
-        // Such a pointer may lead into a block that is Volatile or Coherent, though its own type does not say so.
-        const bool is_decorated_elsewhere = storage != StorageClassFunction && storage != StorageClassPrivate &&
-                                            storage != StorageClassPhysicalStorageBuffer;
-        if (storage == StorageClassUniformConstant) return KIND_CONSTANT;
-        if (storage == StorageClassPhysicalStorageBuffer) return KIND_SHARED;
-        return is_decorated_elsewhere ? KIND_VOLATILE : KIND_UNKNOWN;
-    }
+    if (root->op != OpVariable) return kind_of_computed(module, storage);
     switch (storage) {
     case StorageClassUniformConstant:
     case StorageClassPushConstant:

@@ -139,6 +139,8 @@ static void optimize_function(Pipeline *pipeline, InlinePlan *plan, Function *fu
         if (pipeline->privates && pipeline->engines & ENGINE_PROMOTE) debug_declare_privates(module, function);
         inline_calls(module, function, plan);
         checkpoint(pipeline, "inline");
+        // Kernels are full of unused casts of pointers, each of which would keep its variable in memory.
+        if (!module->structured && pipeline->engines & ENGINE_SWEEP) sweep(module, function, pipeline->privates);
         run_engines(pipeline);
     }
     if (verdict == VERDICT_MEASURE) {

@@ -130,22 +130,41 @@ static ALWAYS_INLINE void add_access(Slots *slots, Inst *inst, Pointer pointer, 
     VECTOR_PUSH(slots->module->scratch, slots->accesses, (Access){inst, slot, .lane = pointer.lane});
 }
 
-// Turns a plain copy that involves a local into a load and a store, and returns the load; or else NULL.
+// Turns a plain copy that involves a local into a load and a store.
 static Inst *expand_copy(Slots *slots, Inst *copy) {
     Inst *target = ir_ref(copy, 0);
     Inst *source = ir_ref(copy, 1);
     if (copy->literal_count || !type_pointee(source->type) || !type_pointee(target->type) ||
         (!pointer_of(slots, target).slot && !pointer_of(slots, source).slot))
-        return NULL;
+        return copy;
     copy->op = OpStore;
     return copy->refs[1] = ir_emit(slots->module, copy, OpLoad, type_pointee(source->type), REFS(source), NO_LITERALS);
+}
+
+// Rewrites the rarer ways to reach a local in terms of the usual ones. Returns the instruction to go on with.
+static Inst *normalize(Slots *slots, Inst *inst) {
+    if (inst->op == OpCopyMemory) return expand_copy(slots, inst);
+    uint32_t element = 0;
+    if ((inst->op != OpPtrAccessChain && inst->op != OpInBoundsPtrAccessChain) || inst->literal_count ||
+        !pointer_of(slots, ir_ref(inst, 0)).slot || !constant_index(ir_ref(inst, 1), &element) || element)
+        return inst;
+    inst->op = inst->op == OpPtrAccessChain ? OpAccessChain : OpInBoundsAccessChain;
+    inst->ref_count--;
+    memmove(inst->refs + 1, inst->refs + 2, (inst->ref_count - 1U) * sizeof(Inst *));
+    return inst;
+}
+
+// A debug record or a marker of a lifetime goes when its variable does. Returns its pointer; NULL for anything else.
+static Inst *described_pointer(const Inst *inst) {
+    if (inst->op == OpLifetimeStart || inst->op == OpLifetimeStop) return ir_ref(inst, 0);
+    return op_has(inst->op, TRAIT_DEBUG) ? ir_ref(inst, 1) : NULL;
 }
 
 static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_phis) {
     uint32_t others = 0;
     for (Inst *inst = block->first; inst; inst = inst->next) {
-        Inst *load = UNLIKELY(inst->op == OpCopyMemory) ? expand_copy(slots, inst) : NULL;
-        if (load) inst = load;
+        if (UNLIKELY(inst->op >= OpCopyMemory && inst->op <= OpInBoundsPtrAccessChain && !op_is_access_chain(inst->op)))
+            inst = normalize(slots, inst);
         const uint32_t op = inst->op;
         if (op == OpLoad || op == OpStore || op_is_access_chain(op) || op == OpCopyObject) {
             const Pointer pointer = pointer_of(slots, ir_ref(inst, 0));
@@ -158,8 +177,8 @@ static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_
                 add_access(slots, inst, pointer, true);
             else
                 add_chain(slots, inst, pointer);
-        } else if (UNLIKELY(op_has(op, TRAIT_DEBUG))) {
-            if (!type_pointee(ir_ref(inst, 1)->type)) continue;
+        } else if (UNLIKELY(described_pointer(inst))) {
+            if (!type_pointee(described_pointer(inst)->type)) continue;
             VECTOR_PUSH(slots->module->scratch, slots->accesses, (Access){.inst = inst});
             slots->has_records = true;
         } else {
@@ -177,7 +196,7 @@ static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_
 static void place_records(Slots *slots) {
     for (uint32_t i = 0; i < slots->accesses.count; i++) {
         Access *access = &slots->accesses.items[i];
-        Inst *pointer = access->slot ? NULL : ir_ref(access->inst, 1);
+        Inst *pointer = access->slot ? NULL : described_pointer(access->inst);
         if (pointer && pointer->mark == slots->mark) access->slot = pointer_of(slots, pointer).slot;
     }
 }

@@ -114,7 +114,7 @@ static uint32_t speculation_cost(const Tidier *tidier, const Block *arm, const B
 }
 
 static bool can_flatten(const Tidier *tidier, const Block *header, const Block *merge) {
-    const uint32_t control = ir_literal(header->merge, 0);
+    const uint32_t control = header->merge ? ir_literal(header->merge, 0) : 0;
     if (merge->pred_count != 2 || control & SelectionControlDontFlatten) return false;
     const uint32_t cost = speculation_cost(tidier, block_successor(header, 0), merge) +
                           speculation_cost(tidier, block_successor(header, 1), merge);
@@ -272,6 +272,20 @@ static void tidy_construct(Tidier *tidier, Block *original, Block *merge) {
     }
 }
 
+// Without merge instructions, a selection is a block that two ways from one conditional lead to.
+static void tidy_unstructured(Tidier *tidier, Block *join) {
+    if (join->pred_count != 2 || join->preds[1]->index >= join->index) return;
+    for (uint32_t i = 0; i < 2; i++) {
+        Block *fork = current(join->preds[i]);
+        if (fork->last->op == OpBranch && fork->pred_count == 1) fork = current(fork->preds[0]);
+        if (fork->last->op != OpBranchConditional || block_successor(fork, 0) == block_successor(fork, 1) ||
+            !can_flatten(tidier, fork, join))
+            continue;
+        flatten(tidier, fork, join);
+        return;
+    }
+}
+
 bool tidy(Module *module, Function *function) {
     cfg_prune(module, function);
     const BlockVector order = function->order;
@@ -282,6 +296,7 @@ bool tidy(Module *module, Function *function) {
         block->label->annotations = 0; // names such as "if.true" no longer describe it
         if (block->merge) tidier.blocks[block_merge(block)->index].header = block;
         if (tidier.blocks[i].header) tidy_construct(&tidier, tidier.blocks[i].header, block);
+        if (!module->structured) tidy_unstructured(&tidier, block);
         if (block->pred_count == 1 && !never_repeats(current(block->preds[0]))) join_to_predecessor(&tidier, block);
     }
     arena_release(module->scratch, scratch);

@@ -48,6 +48,7 @@ void strip_nonsemantic(Module *module, const hone_options *options, const char *
     }
     for (uint32_t i = 0; i < module->imports.count; i++)
         if (is_non_semantic(module->imports.items[i])) module->imports.items[i]->op = OpNop;
+    module->lost_debug_info |= module->ext_sets[EXT_SHADER_DEBUG] != NULL;
     module->ext_sets[EXT_SHADER_DEBUG] = NULL;
 
     remove_extension(module, "SPV_KHR_non_semantic_info");

@@ -273,6 +273,13 @@ static void read_variable(Reader *reader, Inst *inst) {
     reader->last_variable = inst;
 }
 
+// The instructions of OpenCL.std that have an effect all take a pointer.
+static bool is_opencl_arithmetic(const Module *module, const Inst *inst) {
+    for (uint32_t i = 1; i < inst->ref_count; i++)
+        if (type_storage_class(inst->refs[i]->type) != NOT_A_POINTER) return false;
+    return inst->refs[0] == module->ext_sets[EXT_OPENCL_STD];
+}
+
 // Handles what is not simply the block's next instruction. Returns the one to append, or NULL.
 static Inst *read_special(Reader *reader, Inst *inst) {
     Block *block = reader->block;
@@ -289,15 +296,24 @@ static Inst *read_special(Reader *reader, Inst *inst) {
     case OpUntypedVariableKHR: read_variable(reader, inst); return NULL;
     case OpSelectionMerge:
     case OpLoopMerge:
+        if (!reader->module->structured) return NULL; // in a kernel it is only a hint
         block->merge = inst;
         inst->block = block;
         return NULL;
+    case OpLifetimeStart:
+    case OpLifetimeStop: // LLVM casts the pointer to bytes, which would keep the variable in memory
+        if (inst->refs[0]->op == OpBitcast && ir_ref(inst->refs[0], 0)->op == OpVariable) {
+            inst->refs[0] = ir_ref(inst->refs[0], 0);
+            ir_literals(inst)[0] = 0;
+        }
+        return inst;
     case OpPhi:
         if (block->last && block->last->op != OpPhi) reader_fail(reader, "a phi is not at the start of its block");
         return inst;
     case OpFunctionCall: VECTOR_PUSH(reader->module->arena, reader->function->calls, inst); return inst;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR:
+        if (is_opencl_arithmetic(reader->module, inst)) inst->op = OpPureExtInst;
         return is_debug_record(reader->module, inst) ? read_debug_record(reader, inst) : inst;
     case OpLabel:
     case OpFunction:

@@ -140,18 +140,13 @@ static bool is_structured(const Block *block) {
     return op != OpSwitch && (first == second || is_exit(block, first) || is_exit(block, second));
 }
 
-static void check_structure(Module *module, Function *function) {
+static void check_structure(Module *module, const Function *function) {
     for (uint32_t i = 0; i < function->order.count; i++) {
-        Block *block = function->order.items[i];
-        if (!module->structured) { // a kernel's merge instructions are only hints
-            if (block->merge) function->cfg_valid = false;
-            block->merge = NULL;
-        } else if (function->irreducible || !is_structured(block)) {
+        const Block *block = function->order.items[i];
+        if (function->irreducible || !is_structured(block))
             context_fail(module->context, HONE_ERROR_INVALID, "the control flow at block %%%u is not structured",
                          block->label->id);
-        }
     }
-    cfg_update(module, function);
 }
 
 static void check_signature(const Reader *reader, const Function *function) {
@@ -171,7 +166,7 @@ void check_function(Reader *reader) {
         for (uint32_t k = first_label(checks.items[i]); k < checks.items[i]->ref_count; k++)
             require_label(module, checks.items[i], k);
     cfg_compute(module, function);
-    check_structure(module, function);
+    if (module->structured) check_structure(module, function);
     for (uint32_t i = 0; i < checks.count; i++) {
         Inst *inst = checks.items[i];
         if (inst->op == OpPhi) {

@@ -109,10 +109,13 @@ static void write_block(Writer *writer, const Block *block) {
     for (; inst; inst = inst->next) {
         if (UNLIKELY(inst->location != writer->location) && with_debug) write_location(writer, inst->location);
         if (!inst->next && block->merge) write_inst(writer, SECTION_FUNCTIONS, block->merge);
-        if (UNLIKELY(inst->op > OP_GRAMMAR_END)) {
-            if (with_debug) write_debug_value(writer, inst);
-        } else {
+        if (!UNLIKELY(inst->op > OP_GRAMMAR_END)) {
             encode(writer, SECTION_FUNCTIONS, inst);
+        } else if (inst->op == OpPureExtInst) {
+            inst->op = OpExtInst;
+            write_inst(writer, SECTION_FUNCTIONS, inst);
+        } else if (with_debug) {
+            write_debug_value(writer, inst);
         }
     }
     if (writer->place.file || writer->place.scope) writer->place = (Location){0}; // both end with the block

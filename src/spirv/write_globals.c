@@ -88,7 +88,9 @@ static bool is_root(const Writer *writer, const Inst *inst) {
         if (!is_debug_record(module, inst)) return true;
         return !writer->options.strip_debug && (!writer->options.drop_unused || is_debug_root(inst));
     }
-    if (!writer->options.drop_unused) return true;
+    if (!writer->options.drop_unused)
+        return !module->lost_debug_info || !(op_declares_type(inst->op) || inst->op == OpUndef ||
+                                             (is_constant(inst) && !(inst->flags & FLAG_DECORATED)));
     if (!(inst->flags & FLAG_DECORATED) || op_declares_type(inst->op)) return false;
     if (!is_variable(inst))
         return has_decoration(module, inst, DecorationBuiltIn) ||
@@ -125,7 +127,8 @@ static bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
     // In the older debug sets, only a composite's members may come after it, so that is where cycles must be cut.
     if (!op_is_ext_inst(needed->op) || !is_debug_record(writer->module, user)) return true;
     const uint32_t kind = ir_literal(needed, 0);
-    return ext_set_of(writer->module, user->refs[0]) == EXT_SHADER_DEBUG || ir_literal(user, 0) != ExtDebugTypeComposite ||
+    return ext_set_of(writer->module, user->refs[0]) == EXT_SHADER_DEBUG ||
+           ir_literal(user, 0) != ExtDebugTypeComposite ||
            (kind != ExtDebugTypeMember && kind != ExtDebugTypeInheritance && kind != ExtDebugFunction &&
             kind != ExtDebugFunctionDeclaration) ||
            needed == ir_ref(user, user->ref_count > 3 ? 3 : 0); // its parent
@@ -224,10 +227,12 @@ static void write_declarations(Writer *writer) {
         Inst *inst = module->globals.items[i];
         if (ir_is_live(inst) && is_root(writer, inst)) writer_id(writer, inst);
     }
-    // The input's order is kept where it can be: some records continue the one before them.
+    // Records keep the input's order, since some continue the one before them. The rest come as they are first used.
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Inst *inst = module->globals.items[i];
-        if (writer_has_id(writer, inst) && is_unwritten(writer, inst)) write_declaration(writer, inst, &stack);
+        if ((op_is_ext_inst(inst->op) || writer->options.keep_ids) && writer_has_id(writer, inst) &&
+            is_unwritten(writer, inst))
+            write_declaration(writer, inst, &stack);
     }
     for (uint32_t declared = 0, annotated = 0;
          declared < writer->needed.count || annotated < writer->annotated.count;) {
@@ -254,6 +259,8 @@ static void write_list(Writer *writer, Section section, InstVector list, bool on
 void write_globals(Writer *writer) {
     Module *module = writer->module;
     const WriteOptions options = writer->options;
+    module->lost_debug_info |=
+        options.strip_debug && (module->ext_sets[EXT_SHADER_DEBUG] || module->ext_sets[EXT_OPENCL_DEBUG]);
     if (!writer->mark) writer->mark = writer->first_mark;
     for (uint32_t i = 0; i < module->entry_points.count; i++)
         if (ir_is_live(module->entry_points.items[i])) write_entry_point(writer, module->entry_points.items[i]);
