@@ -171,8 +171,11 @@ void pipeline_run(Module *module, const hone_options *options, uint32_t engines)
     for (uint32_t i = 0; i < module->functions.count; i++)
         if (module->functions.items[i]->address_taken) pipeline.privates_allowed = false;
     InlinePlan plan = plan_start(module, engines);
-    for (uint32_t i = 0; i < plan.graph.callees_first.count; i++)
-        optimize_function(&pipeline, &plan, plan.graph.callees_first.items[i]);
+    // Entry points come last, so that each knows which Private variables the other functions use.
+    const FunctionVector functions = plan.graph.callees_first;
+    for (uint32_t entries = 0; entries < 2; entries++)
+        for (uint32_t i = 0; i < functions.count; i++)
+            if (functions.items[i]->is_entry_point == entries) optimize_function(&pipeline, &plan, functions.items[i]);
     for (uint32_t i = 0; i < pipeline.shared.count; i++) pipeline.shared.items[i]->flags &= (uint16_t)~FLAG_SHARED;
     if (engines & (ENGINE_INLINE | ENGINE_DROP_UNUSED) && module->functions.count > 1) drop_unused_functions(module);
     if (engines & ENGINE_LEGALIZE) flatten_descriptor_arrays(module, options, NULL);

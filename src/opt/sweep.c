@@ -211,7 +211,12 @@ static void settle_record(Sweeper *sweeper, Inst *record) {
 static void remove_dead_constructs(Sweeper *sweeper, Function *function) {
     for (uint32_t i = 0; i < function->order.count; i++) {
         Block *header = function->order.items[i];
-        if (!header->merge || !header->reachable || lanes_of(sweeper, header->last)) continue;
+        if (header->last->op == OpBranch && !header->merge) continue;
+        if (!header->reachable || lanes_of(sweeper, header->last)) continue;
+        if (!header->merge) { // both ways lead to one block
+            cfg_set_terminator(sweeper->module, header, OpBranch, REFS(header->last->refs[1]), NO_LITERALS);
+            continue;
+        }
         Block *merge = block_merge(header);
         cfg_set_terminator(sweeper->module, header, OpBranch, REFS(merge->label), NO_LITERALS);
         header->merge = NULL;

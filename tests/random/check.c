@@ -95,7 +95,7 @@ static Program optimise(const Program *program, const char *flags) {
     hone_options_destroy(options);
     options = hone_options_create(NULL);
     if (!context) context = hone_context_create(NULL);
-    
+
     for (const char *flag = strtok(format("%s", flags), " "); flag; flag = strtok(NULL, " "))
         if (hone_options_add(options, flag) != HONE_OK) die("%s", hone_options_message(options));
     Program result = {.stage_count = program->stage_count, .features = program->features};

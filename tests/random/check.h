@@ -8,7 +8,7 @@ typedef struct Trial {
     Plan plan;
     const char *flags; /* separated by spaces; NULL lets the seed choose */
     bool properties;   /* also check what must hold between runs of the optimiser */
-char **files;      /* the stages of a program to take in place of a generated one */
+    char **files;      /* the stages of a program to take in place of a generated one */
     uint32_t file_count;
 } Trial;
 

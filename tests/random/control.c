@@ -98,6 +98,13 @@ static void leave_now(void) {
 /* Leaves on a condition, without a selection around the jump. */
 void leave(void) {
     Target *exit = any_exit();
+    if (g.minor < 6 && !with(WITH_SUBGROUPS) && one_in(8)) { /* both ways lead to one block */
+        const uint32_t condition = expression(g.boolean, 1);
+        Target *rest = new_target();
+        branch(condition, rest, rest);
+        begin_block(rest);
+        return;
+    }
     if (!exit) return;
     const uint32_t condition = expression(g.boolean, 2);
     Target *rest = new_target(), *other = any_exit();
@@ -276,8 +283,11 @@ void loop_statement(void) {
         else
             branch(condition, negated ? stop : body, negated ? body : stop);
         if (stop != merge) {
+            const Scope stopping = open_scope();
             begin_block(stop);
+            if (scope.here.may_return && !fixed && one_in(3)) return_statement(); /* the loop may have no other end */
             jump(merge);
+            close_scope(stopping);
         }
         const Scope inside = open_scope();
         g.here.loop_exit = fixed ? NULL : merge;

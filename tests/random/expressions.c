@@ -8,6 +8,7 @@ uint32_t index_below(uint32_t count, uint32_t depth) {
 }
 
 static uint32_t construct(Type *type, uint32_t depth) {
+    if (type->count > MAX_LISTED) return any_constant(type);
     Words parts = {0};
     for (uint32_t i = 0; i < type->count; i++) {
         const bool pair = type->kind == VECTOR && i + 2 <= type->count && type->count > 2 && one_in(4);
@@ -31,7 +32,7 @@ static uint32_t leaf(Type *type) {
 /* Appends to `path` the indices of a part of `type`, and returns that part's type. */
 static Type *choose_part(Type *type, Words *path) {
     do {
-        const uint32_t index = roll(type->count);
+        const uint32_t index = roll(MIN(type->count, MAX_LISTED));
         words_add(path, index);
         type = part_type(type, index);
     } while (type->count && one_in(2));
@@ -162,7 +163,7 @@ static uint32_t compound(Type *type, uint32_t depth) {
     if (choice >= 7 && choice < 10) return extract(type, depth);
     if (type->kind < VECTOR || (type->kind == VECTOR && one_in(3))) return arithmetic(type, depth);
     if (type->kind == VECTOR && one_in(2)) return shuffle(type, depth);
-    if (one_in(8)) return fill_undefined(type);
+    if (one_in(8) && type->count <= MAX_LISTED) return fill_undefined(type);
     return one_in(2) ? insert(type, depth) : construct(type, type->leaves > 3 ? depth / 2 : depth);
 }
 

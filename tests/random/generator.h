@@ -25,6 +25,8 @@ typedef struct Item {
 
 enum { MAX_ITEMS = 1024, MAX_REGISTERS = 10, MAX_PARAMETERS = 3, MAX_FUNCTIONS = 5, MAX_TYPES = 256 };
 
+enum { MAX_LISTED = 4 }; /* parts of a value that are written out one by one */
+
 typedef struct Items {
     Item at[MAX_ITEMS];
     uint32_t count;

@@ -11,7 +11,7 @@
 enum { MAX_CUTS = 4096, MAX_KINDS = 64, KIND_SIZE = 48 };
 
 static const char usage[] = "usage: hone-random [OPTION...] [COMPUTE | VERTEX FRAGMENT]\n"
-"Given modules that it once wrote, it checks those on the data of each seed.\n"
+                            "Given modules that it once wrote, it checks those on the data of each seed.\n"
                             "  --first N      the first seed (1)\n"
                             "  --count N      how many programs (1000)\n"
                             "  --flags FLAGS  use these flags, separated by spaces, and not random ones\n"

@@ -40,7 +40,7 @@ static Item descend(Item place, const Type *wanted, uint32_t depth) {
     Words indices = {0};
     Type *type = place.type;
     while (wanted ? type != wanted : type->count && (!one_in(3) || !can_copy(place, type))) {
-        uint32_t index = roll(type->count);
+        uint32_t index = roll(one_in(8) ? type->count : MIN(type->count, MAX_LISTED));
         while (wanted && !holds(part_type(type, index), wanted)) index = (index + 1) % type->count;
         const bool dynamic = type->kind != STRUCT && depth && one_in(4);
         words_add(&indices, dynamic ? index_below(type->count, depth - 1) : number(index));
@@ -110,14 +110,36 @@ uint32_t input_word(void) {
     return OP(Load, g.word, pointer);
 }
 
-uint32_t result_pointer(void) { return lane_word(g.results, RESULT_WORDS); }
+/* One of two resources or pointers, chosen at run time and passed on through a variable. */
+static uint32_t either(uint32_t type, uint32_t a, uint32_t b) {
+    const uint32_t variable = untyped_local(type, 0);
+    DO(Store, variable, a);
+    Target *other = new_target(), *merge = new_target();
+    begin_selection(from_word(g.boolean, g.lane), other, merge, merge);
+    begin_block(other);
+    DO(Store, variable, b);
+    jump(merge);
+    begin_block(merge);
+    return COMPUTE(&g.builder, SpvOpLoad, type, variable);
+}
+
+uint32_t result_pointer(void) {
+    const uint32_t pointer = lane_word(g.results, RESULT_WORDS);
+    if (!with(WITH_POINTERS) || !one_in(4)) return pointer;
+    const uint32_t other = lane_word(g.results, RESULT_WORDS);
+    const uint32_t type = pointer_type(SpvStorageClassStorageBuffer, g.word->id);
+    if (!g.here.one_block && one_in(2)) return either(type, pointer, other);
+    return COMPUTE(&g.builder, SpvOpSelect, type, from_word(g.boolean, g.lane), pointer, other);
+}
 
 uint32_t image_texel(uint32_t depth) {
     Type *texel = composite_type(VECTOR, g.word, 4), *pair = composite_type(VECTOR, g.word, 2);
     Type *real = scalar_type(FLOAT, 32, false);
     const uint32_t where = OP(BitwiseAnd, pair, expression(pair, depth), splat(pair, 7));
     const uint32_t variable = one_in(2) ? g.image : g.images[roll(2)];
-    const uint32_t image = through_alias(g.image_type, COMPUTE(&g.builder, SpvOpLoad, g.image_type, variable));
+    uint32_t image = through_alias(g.image_type, COMPUTE(&g.builder, SpvOpLoad, g.image_type, variable));
+    if (with(WITH_ALIASES) && !g.here.one_block && one_in(3))
+        image = either(g.image_type, image, COMPUTE(&g.builder, SpvOpLoad, g.image_type, g.images[1]));
     uint32_t value;
     if (one_in(2)) {
         value = OP(ImageFetch, texel, image, where, SpvImageOperandsLodMask, number(0));
@@ -145,7 +167,7 @@ static uint32_t digest(Type *type, uint32_t value, uint32_t sum) {
     }
     for (uint32_t i = 0; i < type->count; i++) {
         const Dice outer = enter_part();
-        if (roll(type->leaves) < 4 && !one_in(6) && !is_cut(0))
+        if (roll(i < MAX_LISTED ? MIN(type->leaves, 8) : type->leaves) < 4 && !one_in(6) && !is_cut(0))
             sum = digest(part_type(type, i), OP(CompositeExtract, part_type(type, i), value, i), sum);
         g.dice = outer;
     }

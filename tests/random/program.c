@@ -19,6 +19,7 @@ static void declare_buffer(SpvStorageClass storage, bool read_only) {
     Type *members[] = {interface_type(2, false), g.word};
     Type *lanes = composite_type(ARRAY, struct_type(members, 2), LANES), *block = struct_type(&lanes, 1);
     const uint32_t variable = global_variable(&g.builder, storage, laid_out(block), 0);
+    if (with(WITH_AGGREGATES)) g.palette[g.palette_count++] = members[0];
     DECORATE(laid_out(block), SpvDecorationBlock);
     if (read_only && storage == SpvStorageClassStorageBuffer) DECORATE(variable, SpvDecorationNonWritable);
     bind(variable, 2 + g.buffer_count);
@@ -193,6 +194,7 @@ static void declare_capabilities(void) {
     } needs[] = {{WITH_NARROW, SpvCapabilityInt8},
                  {WITH_NARROW, SpvCapabilityInt16},
                  {WITH_NARROW, SpvCapabilityFloat16},
+                 {WITH_POINTERS, SpvCapabilityVariablePointersStorageBuffer},
                  {WITH_WIDE, SpvCapabilityInt64},
                  {WITH_WIDE, SpvCapabilityFloat64},
                  {WITH_SUBGROUPS, SpvCapabilityGroupNonUniformBallot},
@@ -259,7 +261,7 @@ static Words write_stage(SpvExecutionModel model) {
 }
 
 Program generate(Plan plan) {
-    const uint32_t rare = WITH_ALIASES | WITH_GRAPHICS | WITH_CONSTANTS | WITH_ANY_FLOATS;
+    const uint32_t rare = WITH_ALIASES | WITH_GRAPHICS | WITH_CONSTANTS | WITH_ANY_FLOATS | WITH_POINTERS;
     uint32_t features = (uint32_t)mix(plan.seed, 97) & ~((uint32_t)mix(plan.seed, 98) & rare) & ~plan.without;
     if (features & WITH_GRAPHICS) features &= ~(uint32_t)WITH_SUBGROUPS;
     g.plan = plan;

@@ -26,6 +26,7 @@ enum {
     WITH_ALIASES = 1 << 15,   /* resources in local variables, which only --legalize-hlsl makes valid */
     WITH_CONSTANTS = 1 << 16, /* many of them, so that much folds */
     WITH_PRIVATES = 1 << 17,
+    WITH_POINTERS = 1 << 18, /* variable pointers into a storage buffer */
 };
 
 typedef struct Plan {

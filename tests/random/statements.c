@@ -26,7 +26,7 @@ void return_statement(void) {
 }
 
 static void fill(Item place) {
-    if (!place.type->count || !one_in(3)) {
+    if (!place.type->count || place.type->count > MAX_LISTED || !one_in(3)) {
         store(place, expression(place.type, 2));
         return;
     }
@@ -102,11 +102,56 @@ static void split_block(void) {
     Target *rest = new_target();
     jump(rest);
     if (one_in(3) && !with(WITH_SUBGROUPS) && g.here.may_return) { /* a block that nothing reaches */
-        DO(Label, new_id(&g.builder));
-        DO(Store, result_pointer(), number(1));
-        emit_list(&g.builder.code, SpvOpUnreachable, (Words){0});
+        DO(Label, g.block = new_id(&g.builder));
+        DO(Store, word_pointer(&g.builder, g.results, g.lane), number(1));
+        if (g.here.depth || one_in(2))
+            emit_list(&g.builder.code, SpvOpUnreachable, (Words){0});
+        else
+            jump(rest);
     }
     begin_block(rest);
+}
+
+/* A path that no lane takes, though only the device can know. */
+static void impossible(void) {
+    Target *never = new_target(), *merge = new_target();
+    begin_selection(OP(UGreaterThan, g.boolean, g.lane, number(LANES)), never, merge, merge);
+    begin_block(never);
+    emit_list(&g.builder.code, SpvOpUnreachable, (Words){0});
+    begin_block(merge);
+}
+
+/* A variable that is set under a condition, and later read under the same one. */
+static void partly_set(void) {
+    const Item variable = local_variable(any_type(), 0);
+    const uint32_t condition = expression(g.boolean, 1);
+    for (uint32_t reading = 0; reading < 2 && g.block; reading++) {
+        Target *taken = new_target(), *merge = new_target();
+        const Scope scope = open_scope();
+        g.here.uniform = false;
+        begin_selection(condition, taken, merge, merge);
+        begin_block(taken);
+        if (reading)
+            observe(variable.type, load(variable));
+        else
+            store(variable, expression(variable.type, 1));
+        jump(merge);
+        close_scope(scope);
+        begin_block(merge);
+        g.here.depth++;
+        if (!reading) statements(1);
+        g.here.depth--;
+    }
+}
+
+static void odd_statement(void) {
+    const uint32_t choice = roll(8);
+    if (choice == 0)
+        partly_set();
+    else if (choice == 1 && g.here.may_return)
+        impossible();
+    else if (with(WITH_ODD_SHAPES))
+        (choice < 4 ? split_block : leave)();
 }
 
 static void simple_statement(void) {
@@ -139,7 +184,7 @@ static void statement(void) {
     if (!nests || choice >= 10 || is_cut(1)) {
         simple_statement();
     } else if (choice >= 8) {
-        if (with(WITH_ODD_SHAPES)) (one_in(4) ? split_block : leave)();
+        odd_statement();
     } else {
         if (choice < 3 && g.here.repeats < MAX_REPEATS)
             loop_statement();

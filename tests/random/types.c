@@ -80,6 +80,7 @@ static Type *new_aggregate(void) {
         Type *column = composite_type(VECTOR, scalar_type(FLOAT, 32, false), 2 + roll(2));
         return composite_type(MATRIX, column, 2 + roll(2));
     }
+    if (one_in(8)) return composite_type(ARRAY, g.word, 50 + roll(50)); /* too wide to be split */
     Type *members[4] = {0};
     const uint32_t count = 1 + roll(4);
     for (uint32_t i = 0; i < count; i++) {
