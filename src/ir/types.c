@@ -77,7 +77,7 @@ void type_measure(Module *module, Inst *type) {
             const Inst *member = ir_ref(type, i);
             leaves += member->extent.leaves ? member->extent.leaves : 1;
             if (member->extent.depth >= depth) depth = member->extent.depth + 1U;
-            type->flags |= member->flags & (FLAG_OPAQUE | FLAG_VOLATILE);
+            type->flags |= member->flags & (FLAG_OPAQUE | FLAG_VOLATILE | FLAG_READS_MATTER);
         }
         if (type->op != OpTypeStruct && type_member_count(type)) leaves *= type_member_count(type);
     } else if (is_opaque_leaf(type)) {

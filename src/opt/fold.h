@@ -27,6 +27,10 @@ Inst *fold_emit(Folder *folder, uint32_t op, Inst *type, Refs refs, Literals lit
 // inst's flags allow. Changes no function.
 Inst *fold_evaluate(Module *module, const Inst *inst, Inst *const *operands);
 
+// May rewrite an instruction with FLAG_REGROUP in place, with new ones just before it, so that its operands fall out of
+// use. Whatever a later instruction uses must have a mark of at least `used_later`.
+void regroup(Module *module, Inst *root, uint32_t used_later);
+
 // Sets FLAG_EXACT on the float instructions that Invariant, the float controls or `strict` bind. Runs once, before any
 // other pass.
 void mark_exact(Module *module, bool strict);

@@ -44,6 +44,7 @@ static Inst *multiply_by_constant(Folder *folder, Inst *inst, Inst *x, Inst *k) 
 
 static Inst *fold_multiplication(Folder *folder, Inst *inst) {
     Inst *x = NULL, *k = NULL;
+    offer_regrouping(inst);
     Inst *result = split_constant(inst, &x, &k) ? multiply_by_constant(folder, inst, x, k) : NULL;
     for (uint32_t side = 0; side < 2 && !result; side++) {
         Inst *a = inst->refs[side], *b = inst->refs[!side];

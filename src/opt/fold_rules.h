@@ -47,6 +47,11 @@ static inline bool absorbs(const Inst *root, const Inst *inner, uint32_t op) {
     return inner->op == op && can_absorb(root, inner);
 }
 
+// Leaves a binary instruction for `regroup` to look at, once its operands' other uses are known.
+static inline void offer_regrouping(Inst *inst) {
+    if (inst->refs[0]->op == inst->refs[1]->op) inst->flags |= FLAG_REGROUP;
+}
+
 // Splits a binary instruction into a constant operand and the other.
 static inline bool split_constant(const Inst *inst, Inst **other, Inst **constant) {
     const bool is_left = is_constant(ir_ref(inst, 0));

@@ -115,5 +115,6 @@ Inst *fold_sum(Folder *folder, Inst *inst) {
         if (merged) return merged;
     }
     if (inst->op == sums->negate) return fold_negation(folder, sums, inst);
+    offer_regrouping(inst);
     return inst->op == sums->add ? fold_addition(folder, sums, inst) : fold_subtraction(folder, sums, inst);
 }

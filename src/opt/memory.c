@@ -41,9 +41,9 @@ static bool shares_outputs(const Module *module) {
     return false;
 }
 
-static bool is_volatile_root(const Inst *root) {
+static uint32_t flags_of_root(const Inst *root) {
     const Inst *pointee = type_pointee(root->type);
-    return (root->flags | (pointee ? pointee->flags : 0)) & FLAG_VOLATILE;
+    return root->flags | (pointee ? pointee->flags : 0U);
 }
 
 // For a pointer that is a parameter, or is loaded or chosen at run time.
@@ -61,7 +61,7 @@ static Kind kind_of_computed(const Module *module, uint32_t storage) {
 }
 
 static Kind kind_of(const Module *module, const Inst *root) {
-    if (is_volatile_root(root)) return KIND_VOLATILE;
+    if (flags_of_root(root) & FLAG_VOLATILE) return KIND_VOLATILE;
     const uint32_t storage = type_storage_class(root->type);
     if (root->op != OpVariable) return kind_of_computed(module, storage);
     switch (storage) {
@@ -152,5 +152,5 @@ void memory_store(Memory *memory, Inst *store) {
 
 bool load_is_volatile(const Inst *load) {
     return (load->literal_count && ir_literal(load, 0) & MemoryAccessVolatile) ||
-           is_volatile_root(pointer_root(ir_ref(load, 0)));
+           flags_of_root(pointer_root(ir_ref(load, 0))) & FLAG_READS_MATTER;
 }

@@ -28,6 +28,14 @@ void memory_store(Memory *memory, Inst *store);
 // Does the storage class of the variable or other root of a pointer keep it from changing while the shader runs?
 bool is_constant_memory(const Module *module, const Inst *root);
 
+// Can only this entry point read the variable? Workgroup variables that are decorated as blocks overlap.
+static inline bool is_contained_variable(const Inst *inst, bool privates) {
+    if (is_local_variable(inst, privates)) return true;
+    if (!privates || inst->op != OpVariable || ir_literal(inst, 0) != StorageClassWorkgroup) return false;
+    const Inst *pointee = type_pointee(inst->type);
+    return pointee && !((inst->flags | pointee->flags) & (FLAG_VOLATILE | FLAG_SHARED | FLAG_DECORATED));
+}
+
 // Must a load stay even if its result is unused?
 bool load_is_volatile(const Inst *load);
 

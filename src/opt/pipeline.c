@@ -6,6 +6,7 @@
 #include "opt/debug_info.h"
 #include "opt/fold.h"
 #include "opt/inline.h"
+#include "opt/memory.h"
 #include "opt/passes.h"
 
 // Each round unrolls one level of a nest of loops, or frees the variables that the round before made known.
@@ -97,14 +98,14 @@ static void run_engines(const Pipeline *pipeline) {
     }
 }
 
-// Flags the Private variables that the function uses, so that no entry point takes them for its own.
+// Flags the Private and Workgroup variables that the function uses, so that no entry point takes them for its own.
 static void share_privates(Pipeline *pipeline) {
     const BlockVector order = pipeline->function->order;
     for (uint32_t i = 0; i < order.count; i++)
         for (const Inst *inst = order.items[i]->first; inst; inst = inst->next)
             for (uint32_t k = 0; k < inst->ref_count && !op_has(inst->op, TRAIT_DEBUG); k++) {
                 Inst *operand = ir_ref(inst, k);
-                if (operand->block || !is_local_variable(operand, true)) continue;
+                if (operand->block || !is_contained_variable(operand, true)) continue;
                 operand->flags |= FLAG_SHARED;
                 VECTOR_PUSH(pipeline->module->arena, pipeline->shared, operand);
             }

@@ -5,10 +5,11 @@
 //     out = v.x;                    out = v.x;
 //
 // One backward walk decides nearly everything. What a back edge or a construct revives goes through a work list.
-// A loop that can end and has no effect is removed, as if it always ended.
+// A loop that has no effect is removed, as if it always ended. One with no way out ends its entry point.
 #include "analysis/cfg.h"
 #include "ir/edit_cfg.h"
 #include "opt/debug_info.h"
+#include "opt/fold.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
 
@@ -119,7 +120,7 @@ static bool has_effect(Sweeper *sweeper, Inst *inst) {
         return inst->literal_count && ir_literal(inst, 0) & ImageOperandsVolatileTexel;
     if (inst->op == OpStore) {
         const Inst *root = pointer_root(ir_ref(inst, 0));
-        if (!is_local_variable(root, sweeper->privates) || !access_is_plain(inst) || lanes_of(sweeper, root))
+        if (!is_contained_variable(root, sweeper->privates) || !access_is_plain(inst) || lanes_of(sweeper, root))
             return true;
         VECTOR_PUSH(sweeper->module->scratch, sweeper->stores, inst);
         return false;
@@ -128,11 +129,14 @@ static bool has_effect(Sweeper *sweeper, Inst *inst) {
     return !op_has(inst->op, TRAIT_REMOVABLE);
 }
 
+static bool is_endless_loop(const Block *block) {
+    return block_is_loop(block) && !block_merge(block)->reachable && block_continue(block)->reachable;
+}
+
 static void pass_terminator(Sweeper *sweeper, Block *block) {
     Inst *terminator = block->last;
-    const bool is_effect =
-        !block_successor_count(block) || !sweeper->module->structured ||
-        (block->merge && !block_merge(block)->reachable && block_is_loop(block) && block_continue(block)->reachable);
+    const bool is_effect = !block_successor_count(block) || !sweeper->module->structured ||
+                           (is_endless_loop(block) && (!block->function->is_entry_point || block->in_continue));
     terminator->note.number = is_effect ? ALL_LANES : lanes_of(sweeper, terminator);
     terminator->mark = sweeper->passed;
     if (terminator->note.number) follow(sweeper, terminator);
@@ -150,6 +154,7 @@ static uint32_t pass_block(Sweeper *sweeper, Block *block) {
             VECTOR_PUSH(sweeper->module->scratch, sweeper->doubtful, inst);
         if (!lanes) continue;
         needed++;
+        if (UNLIKELY(inst->flags & FLAG_REGROUP)) regroup(sweeper->module, inst, sweeper->wanted);
         need_operands(sweeper, inst, lanes);
     }
     if (needed) need_block(sweeper, block);
@@ -218,6 +223,8 @@ static void remove_dead_constructs(Sweeper *sweeper, Function *function) {
             continue;
         }
         Block *merge = block_merge(header);
+        if (!merge->reachable && header->function->is_entry_point)
+            cfg_set_terminator(sweeper->module, merge, OpReturn, NO_REFS, NO_LITERALS);
         cfg_set_terminator(sweeper->module, header, OpBranch, REFS(merge->label), NO_LITERALS);
         header->merge = NULL;
         i = merge->index - 1;

@@ -80,8 +80,10 @@ static bool can_join(const Tidier *tidier, const Block *before, const Block *blo
     // A header may be its own continue target only if it is the whole loop.
     if (block_is_loop(before) && !branches_to(block, before)) return false;
     // `before` becomes the continue target, so it must be where the one path through the body ends.
-    return !is_merge_now(tidier, before) && is_directly_in(tidier, block->preds[0], block->loop) &&
-           (before == block->loop || before->pred_count == 1) && !rejoins_maximally(tidier->module);
+    return !is_merge_now(tidier, before) &&
+           (before == block->loop ||
+            (before->pred_count == 1 && is_directly_in(tidier, block->preds[0], block->loop))) &&
+           !rejoins_maximally(tidier->module);
 }
 
 static void join_to_predecessor(const Tidier *tidier, Block *block) {
