@@ -58,6 +58,7 @@ add_custom_command(OUTPUT ${prefixes}
   DEPENDS cmake/prefix_symbols.cmake ${hone_headers} VERBATIM)
 add_library(hone_static STATIC ${hone_sources} ${prefixes})
 target_compile_options(hone_static PRIVATE $<IF:$<BOOL:${MSVC}>,/FI,-include>${prefixes})
+set_target_properties(hone_static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # tools see each file once
 # MSVC's import library already has the plain name.
 set_target_properties(hone_static PROPERTIES OUTPUT_NAME $<IF:$<BOOL:${MSVC}>,hone-static,hone>)
 

@@ -8,6 +8,7 @@ foreach(header IN LISTS headers)
   string(REGEX REPLACE "//[^\n]*" "" text "${text}")
   string(REGEX REPLACE "PRINTF_LIKE\\([0-9, ]*\\)[ \n]" "" text "${text}")
   string(REGEX REPLACE "\n(static|typedef|enum) " "\n#" text "${text}")
+  string(REGEX REPLACE "\\[[A-Za-z0-9_]*\\]," "," text "${text}") # several tables in one declaration
   string(REGEX REPLACE "[[;]" "(" text "${text}") # both would upset a CMake list
   # A declaration starts in the first column. Its names come last, before a bracket or a semicolon.
   string(REGEX MATCHALL "\n${word}[ *]+[A-Za-z0-9_ *]*(,[ \n]+${word})*\\(" declarations "${text}")

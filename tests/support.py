@@ -13,6 +13,9 @@ BUILD = Path(os.environ.get("HONE_BUILD", ROOT / "build")).resolve()
 DEPS = Path(os.environ.get("HONE_DEPS", ROOT / ".deps")).resolve()
 HONE = BUILD / "hone"
 EXAMPLE = ROOT / "examples" / "lights.frag.spv"
+CMAKE_CACHE = BUILD / "CMakeCache.txt"
+SANITIZED = CMAKE_CACHE.exists() and "HONE_SANITIZE:BOOL=ON" in CMAKE_CACHE.read_text()
+SANITIZE_FLAGS = ["-fsanitize=address,undefined"] if SANITIZED else []  # for a program that links the library
 TIMEOUT_SECONDS = 300  # turns a hang into a failure; no test is about speed
 
 Module = bytes | Path
