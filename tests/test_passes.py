@@ -73,6 +73,21 @@ def test_only_a_cycle_needs_the_forward_reference_opcode(second_operand, count):
     assert text.count("OpExtInstWithForwardRefsKHR") == text.count("SPV_KHR_relaxed_extended_instruction") == count
 
 
+def test_a_debug_type_is_written_after_its_unknown_size():
+    module = compute(
+        preamble='%set = OpExtInstImport "OpenCL.DebugInfo.100"',
+        annotations='%name = OpString "s"',
+        declarations="""%none = OpExtInst %void %set DebugInfoNone
+        %file = OpExtInst %void %set DebugSource %name
+        %unit = OpExtInst %void %set DebugCompilationUnit 1 4 %file HLSL
+        %type = OpExtInst %void %set DebugTypeComposite %name Structure %file 0 0 %unit %name %none FlagIsPublic
+        %P = OpTypePointer Private %uint\n%v = OpVariable %P Private
+        %global = OpExtInst %void %set DebugGlobalVariable %name %type %file 1 1 %unit %name %v FlagIsDefinition""",
+    )
+    text = after(module, "-O")
+    assert text.index("DebugInfoNone") < text.index("DebugTypeComposite")
+
+
 def test_decoration_groups_are_flattened():
     module = compute(
         annotations="OpDecorate %group RelaxedPrecision\n%group = OpDecorationGroup\nOpGroupDecorate %group %a %b",
@@ -239,6 +254,20 @@ def test_trimming_leaves_what_the_compiler_declares(extension, declarations, cod
 def test_a_trimmed_capability_leaves_the_one_that_it_implied():
     module = assemble(COMPUTE.format("", "", "", "").replace("Capability Shader", "Capability Geometry"))
     assert capabilities(optimise(module, "--trim-capabilities")) == {"Shader"}
+    module = assemble("OpCapability Tessellation\n" + disassemble(module))
+    assert capabilities(optimise(module, "--trim-capabilities")) == {"Tessellation"}
+
+
+@pytest.mark.parametrize(("flags", "stays"), [("0", False), ("gl_RayFlagsSkipAABBEXT", True), ("x", True)])
+def test_primitive_culling_stays_while_ray_flags_may_need_it(flags, stays):
+    source = f"""#extension GL_EXT_ray_query : require
+    #extension GL_EXT_ray_flags_primitive_culling : require
+    layout(primitive_culling);
+    layout(binding = 0) uniform accelerationStructureEXT scene;
+    layout(binding = 1) buffer B {{ uint x; }};
+    void main() {{ rayQueryEXT q; rayQueryInitializeEXT(q, scene, {flags}, 1, vec3(0), 0, vec3(1), 1); }}"""
+    trimmed = optimise(glsl(source, target_env="vulkan1.2"), "--trim-capabilities")
+    assert ("RayTraversalPrimitiveCullingKHR" in capabilities(trimmed)) == stays
 
 
 def test_trimming_judges_what_the_other_flags_leave():

@@ -282,21 +282,21 @@ def requirements_file(grammar: Grammar) -> str:
     def needs(entry: Json) -> set[str]:
         return {by_name[name]["enumerant"] for name in entry.get("capabilities", [])}
 
-    def extensions_of(capability: Json) -> set[str]:
-        return set(capability.get("extensions", [])).union(*(extensions_of(by_name[n]) for n in needs(capability)))
+    def implied(capability: Json) -> set[str]:
+        return needs(capability).union(*(implied(by_name[name]) for name in needs(capability)))
+
+    def extensions_of(name: str) -> set[str]:
+        return {e for each in {name} | implied(by_name[name]) for e in by_name[each].get("extensions", [])}
 
     extensions = sorted({extension for name in TRIMMED for extension in by_name[name].get("extensions", [])})
-    implied = [
-        f"{{Capability{name}, Capability{other}}}," for name in TRIMMED for other in sorted(needs(by_name[name]))
-    ]
+    known = [*TRIMMED, "Shader"]  # that one stays, but may be only implied
     text = BANNER + "#define NEEDS(name) ((Set)1 << Bit##name)\n"
-    text += enum([("Bit" + name, bit) for bit, name in enumerate(TRIMMED)])
-    text += (
-        "static const uint32_t trimmed_capabilities[] = {\n" + wrapped([f"Capability{n}," for n in TRIMMED]) + "};\n"
-    )
-    text += "static const char trimmed_extensions[][48] = {\n" + wrapped([f'"{n}",' for n in extensions]) + "};\n"
-    text += "static const uint32_t implications[][2] = {\n" + wrapped(implied) + "};\n"
-    text += set_function("capability_extensions", extensions, [(number(e), extensions_of(e)) for e in enumerants])
+    text += enum([("Bit" + name, bit) for bit, name in enumerate(known)])
+    text += "static const uint32_t judged_capabilities[] = {\n" + wrapped([f"Capability{n}," for n in known]) + "};\n"
+    text += "static const char judged_extensions[][48] = {\n" + wrapped([f'"{n}",' for n in extensions]) + "};\n"
+    text += set_function("capability_implies", known, [(number(e), implied(e)) for e in enumerants])
+    rows = [(number(each), extensions_of(each["enumerant"])) for each in enumerants]
+    text += set_function("capability_extensions", extensions, rows)
     ops = zip(opcodes(grammar), grammar.instructions + grammar.glsl, strict=True)
     text += set_function("op_needs", TRIMMED, [(value, needs(each)) for (_, value), each in ops])
     for name in NEEDY_ENUMS:

@@ -10,9 +10,9 @@ enum {
     BitRayQueryKHR = 21, BitRayTracingKHR = 22, BitRayTraversalPrimitiveCullingKHR = 23, BitShaderClockKHR = 24,
     BitStorageBuffer16BitAccess = 25, BitStorageImageReadWithoutFormat = 26, BitStorageImageWriteWithoutFormat = 27,
     BitStorageInputOutput16 = 28, BitStoragePushConstant16 = 29, BitUniformAndStorageBuffer16BitAccess = 30,
-    BitVulkanMemoryModelDeviceScope = 31,
+    BitVulkanMemoryModelDeviceScope = 31, BitShader = 32,
 };
-static const uint32_t trimmed_capabilities[] = {
+static const uint32_t judged_capabilities[] = {
     CapabilityComputeDerivativeGroupLinearKHR, CapabilityComputeDerivativeGroupQuadsKHR, CapabilityFloat16,
     CapabilityFloat64, CapabilityFragmentShaderPixelInterlockEXT, CapabilityFragmentShaderSampleInterlockEXT,
     CapabilityFragmentShaderShadingRateInterlockEXT, CapabilityGeometry, CapabilityGroupNonUniform,
@@ -22,32 +22,51 @@ static const uint32_t trimmed_capabilities[] = {
     CapabilityQuadControlKHR, CapabilityRayQueryKHR, CapabilityRayTracingKHR, CapabilityRayTraversalPrimitiveCullingKHR,
     CapabilityShaderClockKHR, CapabilityStorageBuffer16BitAccess, CapabilityStorageImageReadWithoutFormat,
     CapabilityStorageImageWriteWithoutFormat, CapabilityStorageInputOutput16, CapabilityStoragePushConstant16,
-    CapabilityUniformAndStorageBuffer16BitAccess, CapabilityVulkanMemoryModelDeviceScope,
+    CapabilityUniformAndStorageBuffer16BitAccess, CapabilityVulkanMemoryModelDeviceScope, CapabilityShader,
 };
-static const char trimmed_extensions[][48] = {
+static const char judged_extensions[][48] = {
     "SPV_AMD_shader_ballot", "SPV_EXT_fragment_shader_interlock", "SPV_EXT_physical_storage_buffer",
     "SPV_EXT_shader_subgroup_partitioned", "SPV_KHR_16bit_storage", "SPV_KHR_compute_shader_derivatives",
     "SPV_KHR_physical_storage_buffer", "SPV_KHR_quad_control", "SPV_KHR_ray_query", "SPV_KHR_ray_tracing",
     "SPV_KHR_shader_clock", "SPV_KHR_vulkan_memory_model", "SPV_NV_compute_shader_derivatives",
     "SPV_NV_shader_subgroup_partitioned",
 };
-static const uint32_t implications[][2] = {
-    {CapabilityComputeDerivativeGroupLinearKHR, CapabilityShader},
-    {CapabilityComputeDerivativeGroupQuadsKHR, CapabilityShader},
-    {CapabilityFragmentShaderPixelInterlockEXT, CapabilityShader},
-    {CapabilityFragmentShaderSampleInterlockEXT, CapabilityShader},
-    {CapabilityFragmentShaderShadingRateInterlockEXT, CapabilityShader}, {CapabilityGeometry, CapabilityShader},
-    {CapabilityGroupNonUniformArithmetic, CapabilityGroupNonUniform},
-    {CapabilityGroupNonUniformClustered, CapabilityGroupNonUniform},
-    {CapabilityGroupNonUniformVote, CapabilityGroupNonUniform}, {CapabilityImageMSArray, CapabilityShader},
-    {CapabilityInterpolationFunction, CapabilityShader}, {CapabilityMinLod, CapabilityShader},
-    {CapabilityPhysicalStorageBufferAddresses, CapabilityShader}, {CapabilityRayQueryKHR, CapabilityShader},
-    {CapabilityRayTracingKHR, CapabilityShader}, {CapabilityRayTraversalPrimitiveCullingKHR, CapabilityRayQueryKHR},
-    {CapabilityRayTraversalPrimitiveCullingKHR, CapabilityRayTracingKHR},
-    {CapabilityStorageImageReadWithoutFormat, CapabilityShader},
-    {CapabilityStorageImageWriteWithoutFormat, CapabilityShader},
-    {CapabilityUniformAndStorageBuffer16BitAccess, CapabilityStorageBuffer16BitAccess},
-};
+static Set capability_implies(uint32_t value) {
+    switch (value) {
+    case 2: return 0x100000000; case 3: return 0x100000000; case 12: return 0x10000; case 21: return 0x100000000;
+    case 23: return 0x100000000; case 24: return 0x100000080; case 25: return 0x100000000; case 27: return 0x100000000;
+    case 28: return 0x100000000; case 29: return 0x100000000; case 30: return 0x100000000; case 31: return 0x100000000;
+    case 32: return 0x100000000; case 33: return 0x100000000; case 34: return 0x100000000; case 35: return 0x100000000;
+    case 36: return 0x100000000; case 37: return 0x100000000; case 40: return 0x100000000; case 41: return 0x100000000;
+    case 42: return 0x100000000; case 45: return 0x100000000; case 48: return 0x100000000; case 49: return 0x100000000;
+    case 50: return 0x100000000; case 51: return 0x100000000; case 52: return 0x100000000; case 53: return 0x100000000;
+    case 54: return 0x100000080; case 55: return 0x100000000; case 56: return 0x100000000; case 57: return 0x100000080;
+    case 62: return 0x100; case 63: return 0x100; case 64: return 0x100; case 65: return 0x100; case 66: return 0x100;
+    case 67: return 0x100; case 68: return 0x100; case 4422: return 0x100000000; case 4427: return 0x100000000;
+    case 4428: return 0x100000000; case 4429: return 0x100000000; case 4430: return 0x100000000;
+    case 4434: return 0x2000000; case 4439: return 0x100000000; case 4441: return 0x100000000;
+    case 4442: return 0x100000000; case 4445: return 0x100000000; case 4471: return 0x100000000;
+    case 4472: return 0x100000000; case 4478: return 0x100600000; case 4479: return 0x100000000;
+    case 4495: return 0x100000000; case 5008: return 0x100000000; case 5009: return 0x100000000;
+    case 5010: return 0x100000000; case 5013: return 0x100000000; case 5015: return 0x100000000;
+    case 5016: return 0x100000000; case 5067: return 0x100000000; case 5249: return 0x100000000;
+    case 5251: return 0x100000080; case 5254: return 0x100000080; case 5255: return 0x100000080;
+    case 5259: return 0x100000080; case 5260: return 0x100000000; case 5265: return 0x100000000;
+    case 5266: return 0x100000000; case 5283: return 0x100000000; case 5288: return 0x100000000;
+    case 5291: return 0x100000000; case 5301: return 0x100000000; case 5302: return 0x100000000;
+    case 5303: return 0x100000000; case 5306: return 0x100000000; case 5307: return 0x100000000;
+    case 5308: return 0x100000000; case 5309: return 0x100000000; case 5310: return 0x100000000;
+    case 5311: return 0x100000000; case 5312: return 0x100000000; case 5336: return 0x100000000;
+    case 5340: return 0x100000000; case 5341: return 0x100000000; case 5347: return 0x100000000;
+    case 5350: return 0x100000000; case 5353: return 0x100000000; case 5357: return 0x100000000;
+    case 5363: return 0x100000000; case 5372: return 0x100000000; case 5373: return 0x100000000;
+    case 5378: return 0x100000000; case 5379: return 0x100000000; case 5380: return 0x100000000;
+    case 5381: return 0x100000000; case 5383: return 0x100400000; case 5388: return 0x100400000;
+    case 5391: return 0x100000000; case 5409: return 0x100400000; case 5423: return 0x100000000;
+    case 5437: return 0x100400000; case 6026: return 0x100; case 6912: return 0x4; case 6913: return 0x4;
+    default: return 0;
+    }
+}
 static Set capability_extensions(uint32_t value) {
     switch (value) {
     case 18: return 0x1; case 4433: return 0x10; case 4434: return 0x10; case 4435: return 0x10; case 4436: return 0x10;

@@ -4,7 +4,7 @@
 //     OpCapability MinLod, and no sample has a MinLod operand    =>    (nothing)
 #include "passes/common.h"
 
-// Has a bit for each of trimmed_capabilities, or for each of trimmed_extensions.
+// Has a bit for each of judged_capabilities, or for each of judged_extensions.
 typedef uint64_t Set;
 
 #include "passes/requirements.inc"
@@ -14,8 +14,8 @@ typedef uint64_t Set;
      NEEDS(StorageInputOutput16))
 
 static Set capability_bit(uint32_t capability) {
-    for (size_t i = 0; i < COUNT_OF(trimmed_capabilities); i++)
-        if (trimmed_capabilities[i] == capability) return (Set)1 << i;
+    for (size_t i = 0; i < COUNT_OF(judged_capabilities); i++)
+        if (judged_capabilities[i] == capability) return (Set)1 << i;
     return 0;
 }
 
@@ -104,8 +104,21 @@ static bool may_have_device_scope(const Inst *inst) {
     return false;
 }
 
+// The rarer ways to trace a ray are taken to cull.
+static bool may_cull_primitives(const Inst *inst) {
+    enum { SKIP_TRIANGLES = 0x100, SKIP_AABBS = 0x200 };
+    if (inst->op == OpTraceRayKHR || inst->op == OpRayQueryInitializeKHR) {
+        uint32_t flags = 0;
+        return !constant_index(ir_ref(inst, inst->op == OpTraceRayKHR ? 1 : 2), &flags) ||
+               flags & (SKIP_TRIANGLES | SKIP_AABBS);
+    }
+    for (uint32_t i = 0; i < inst->ref_count && !op_has(inst->op, TRAIT_REMOVABLE); i++)
+        if (ir_ref(inst, i)->type->op == OpTypeAccelerationStructureKHR) return true;
+    return false;
+}
+
 static Set needs_of_code(const Needs *needs, const Inst *inst) {
-    Set set = 0;
+    Set set = may_cull_primitives(inst) ? NEEDS(RayTraversalPrimitiveCullingKHR) : 0;
     if (inst->ref_count && type_is_handle(ir_ref(inst, 0)->type))
         set |= needs_of_image_access(inst, ir_ref(inst, 0)->type);
     if (op_has(inst->op, TRAIT_SUBGROUP) && inst->literal_count && inst->op != OpGroupNonUniformBallotBitCount)
@@ -132,7 +145,7 @@ static void note_needs(Needs *needs, Inst *inst) {
 static Set find_needs(Module *module, Set declared) {
     const InstVector list = list_module(module);
     Needs needs = {.module = module, .has_16_bits = ir_new_mark(module)};
-    needs.all = addressing_model_needs(ir_literal(memory_model_of(module), 0));
+    needs.all = NEEDS(Shader) | addressing_model_needs(ir_literal(memory_model_of(module), 0));
     for (uint32_t i = 0; i < module->entry_points.count; i++)
         needs.all |= execution_model_needs(ir_literal(module->entry_points.items[i], 0));
     for (uint32_t i = 0; i < module->modes.count; i++)
@@ -142,8 +155,6 @@ static Set find_needs(Module *module, Set declared) {
         if (!(needs.choices.items[i] & (needs.choices.items[i] - 1))) needs.all |= needs.choices.items[i];
     for (uint32_t i = 0; i < needs.choices.count; i++)
         if (!(needs.choices.items[i] & needs.all & declared)) needs.all |= needs.choices.items[i];
-    // Ray flags may be computed.
-    if (needs.all & (NEEDS(RayQueryKHR) | NEEDS(RayTracingKHR))) needs.all |= NEEDS(RayTraversalPrimitiveCullingKHR);
     return needs.all;
 }
 
@@ -158,20 +169,21 @@ void trim_capabilities(Module *module) {
     for (uint32_t i = 0; i < module->capabilities.count; i++)
         declared |= capability_bit(ir_literal(module->capabilities.items[i], 0));
     const Set needed = find_needs(module, declared);
-    Set extensions = 0;
+    Set lost = 0;    // implied by one that goes
+    Set implied = 0; // by one that stays
     for (uint32_t i = 0; i < module->capabilities.count; i++) {
         Inst *each = module->capabilities.items[i];
-        const uint32_t capability = ir_literal(each, 0);
-        if (each->op != OpCapability || !(capability_bit(capability) & ~needed)) {
-            extensions |= capability_extensions(capability);
-            continue;
-        }
-        each->op = OpNop;
-        // What it declared implicitly is now spelled out, and judged in its turn.
-        for (size_t k = 0; k < COUNT_OF(implications); k++)
-            if (implications[k][0] == capability) module_add_capability(module, implications[k][1]);
+        const bool goes = each->op == OpCapability && capability_bit(ir_literal(each, 0)) & ~needed;
+        *(goes ? &lost : &implied) |= capability_implies(ir_literal(each, 0));
+        if (goes) each->op = OpNop;
     }
-    for (size_t i = 0; i < COUNT_OF(trimmed_extensions); i++)
-        if (!(extensions >> i & 1) && !is_imported(module, trimmed_extensions[i]))
-            remove_extension(module, trimmed_extensions[i]);
+    for (size_t i = 0; i < COUNT_OF(judged_capabilities); i++)
+        if ((lost & needed & ~implied) >> i & 1) module_add_capability(module, judged_capabilities[i]);
+    Set extensions = 0;
+    for (uint32_t i = 0; i < module->capabilities.count; i++)
+        if (ir_is_live(module->capabilities.items[i]))
+            extensions |= capability_extensions(ir_literal(module->capabilities.items[i], 0));
+    for (size_t i = 0; i < COUNT_OF(judged_extensions); i++)
+        if (!(extensions >> i & 1) && !is_imported(module, judged_extensions[i]))
+            remove_extension(module, judged_extensions[i]);
 }
