@@ -358,6 +358,15 @@ def test_copies_and_second_results_become_loads_and_stores():
     assert "ModfStruct" in text
 
 
+def test_an_access_that_has_a_scope_keeps_it():
+    module = compute(
+        declarations="%P = OpTypePointer Workgroup %uint\n%a = OpVariable %P Workgroup\n%subgroup = OpConstant %uint 3",
+        code="%x = OpLoad %uint %a MakePointerVisible|NonPrivatePointer %subgroup",
+    )
+    expected = [("OpLoad", "MakePointerVisible|NonPrivatePointer %uint_3")]
+    assert accesses(after(module, "--upgrade-memory-model")) == expected
+
+
 def test_an_old_version_cannot_be_upgraded():
     module = glsl("void main() {}", target_env="vulkan1.0")
     assert "SPIR-V 1.3" in hone("opt", "--upgrade-memory-model", "-o", "-", stdin=module, status=2).stderr

@@ -224,6 +224,8 @@ static const Flag flags[] = {
     REFUSED("--print-all", NULL, "hone's passes are fused; `hone dump` prints a module"),
     REFUSED("--time-report", NULL, "hone's passes are fused; --stats gives the time of a run"),
     REFUSED("--amd-ext-to-khr", NULL, "hone keeps AMD's extended instructions as they are"),
+    REFUSED("--analyze-live-input", NULL, "`hone link` does this for a whole pipeline"),
+    REFUSED("--eliminate-dead-output-stores", NULL, "`hone link` does this for a whole pipeline"),
     REFUSED("--code-sink", NULL, "hone does not move code into branches"),
     REFUSED("--convert-to-untyped", NULL, "hone keeps pointers typed or untyped as they are"),
     REFUSED("--graphics-robust-access", NULL, "hone does not clamp indices; enable robustBufferAccess"),

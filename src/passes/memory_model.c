@@ -73,26 +73,29 @@ static uint32_t accessed(const Upgrade *upgrade, const Inst *pointer) {
     }
 }
 
-// `pointer` is the first ref.
+// The bits of a memory or image operand mask that stand for the qualifiers.
+typedef struct MaskBits {
+    uint32_t coherent, non_private, is_volatile;
+} MaskBits;
+
+static void set_operands(Module *module, Inst *access, uint32_t found, MaskBits bits, uint32_t scope) {
+    if (access->literal_count && ir_literal(access, 0) & bits.coherent) found &= VOLATILE; // it has its own scope
+    const uint32_t mask =
+        (found & COHERENT ? bits.coherent | bits.non_private : 0U) | (found & VOLATILE ? bits.is_volatile : 0U);
+    if (mask) add_access_bits(module, access, mask, found & COHERENT ? constant_u32(module, scope) : NULL);
+}
+
+// The pointer is the first ref.
 static void upgrade_access(const Upgrade *upgrade, Inst *access, uint32_t coherence) {
     const Inst *pointer = ir_ref(access, 0);
-    const uint32_t found = accessed(upgrade, pointer);
-    if (!found) return;
-    const bool is_shared = type_storage_class(pointer->type) == StorageClassWorkgroup;
-    Inst *scope =
-        found & COHERENT ? constant_u32(upgrade->module, is_shared ? ScopeWorkgroup : ScopeQueueFamily) : NULL;
-    const uint32_t bits =
-        (scope ? coherence | MemoryAccessNonPrivatePointer : 0U) | (found & VOLATILE ? MemoryAccessVolatile : 0U);
-    add_access_bits(upgrade->module, access, bits, scope);
+    set_operands(upgrade->module, access, accessed(upgrade, pointer),
+                 (MaskBits){coherence, MemoryAccessNonPrivatePointer, MemoryAccessVolatile},
+                 type_storage_class(pointer->type) == StorageClassWorkgroup ? ScopeWorkgroup : ScopeQueueFamily);
 }
 
 static void upgrade_texel_access(const Upgrade *upgrade, Inst *access, uint32_t coherence) {
-    const uint32_t found = qualifiers(upgrade, ir_ref(access, 0));
-    if (!found) return;
-    Inst *scope = found & COHERENT ? constant_u32(upgrade->module, ScopeQueueFamily) : NULL;
-    const uint32_t bits =
-        (scope ? coherence | ImageOperandsNonPrivateTexel : 0U) | (found & VOLATILE ? ImageOperandsVolatileTexel : 0U);
-    add_access_bits(upgrade->module, access, bits, scope);
+    set_operands(upgrade->module, access, qualifiers(upgrade, ir_ref(access, 0)),
+                 (MaskBits){coherence, ImageOperandsNonPrivateTexel, ImageOperandsVolatileTexel}, ScopeQueueFamily);
 }
 
 static void emit_store(const Upgrade *upgrade, Inst *position, Inst *pointer, Inst *value, Literals access) {

@@ -219,10 +219,11 @@ inline Optimizer::PassToken CreateRedundantLineInfoElimPass() { return {}; }
 
 // ---- Passes with arguments ----
 
-inline Optimizer::PassToken CreateAggressiveDCEPass(bool preserve_interface = false,
-                                                    bool /* remove_outputs */ = false) {
-    if (preserve_interface) return {{"--preserve-interface", "--eliminate-dead-code-aggressive"}};
-    return {{"--eliminate-dead-code-aggressive"}};
+inline Optimizer::PassToken CreateAggressiveDCEPass(bool preserve_interface = false, bool remove_outputs = false) {
+    Optimizer::PassToken pass{{"--eliminate-dead-code-aggressive"}};
+    if (preserve_interface) pass.flags.push_back("--preserve-interface");
+    if (remove_outputs) pass.flags.push_back("--remove-unused-interface-variables");
+    return pass;
 }
 
 inline Optimizer::PassToken CreateScalarReplacementPass(uint32_t size_limit = 0) {
