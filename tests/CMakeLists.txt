@@ -20,5 +20,9 @@ foreach(source IN LISTS api_tests)
   set_tests_properties(api_${name} PROPERTIES ENVIRONMENT UBSAN_OPTIONS=halt_on_error=1)
 endforeach()
 
+# test_compat.py builds this as a user would. The target only tells the linter its flags.
+add_library(compat_from_c OBJECT EXCLUDE_FROM_ALL compat/from_c.c)
+target_link_libraries(compat_from_c PRIVATE hone_spirv_tools)
+
 add_test(NAME pytest COMMAND ${HONE_DEPS}/python/bin/pytest -q -n auto WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(pytest PROPERTIES ENVIRONMENT "HONE_BUILD=${PROJECT_BINARY_DIR};HONE_DEPS=${HONE_DEPS}")

@@ -77,8 +77,7 @@ _Noreturn static void refuse(const Splitting *splitting, const Inst *inst) {
 }
 
 static void split_arguments(const Splitting *splitting, Inst *call) {
-    InstVector refs = {0};
-    VECTOR_RESERVE(splitting->module->scratch, refs, PARTS * (uint32_t)call->ref_count);
+    InstVector refs = {.items = ARENA_ARRAY(splitting->module->scratch, Inst *, PARTS * (size_t)call->ref_count)};
     refs.items[refs.count++] = ir_ref(call, 0);
     for (uint32_t i = 1; i < call->ref_count; i++) {
         Inst *argument = ir_ref(call, i);
