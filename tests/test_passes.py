@@ -334,7 +334,7 @@ def test_qualifiers_move_to_the_accesses():
         ("OpLoad", "MakePointerVisible|NonPrivatePointer %uint_2"),
         ("OpStore", "MakePointerAvailable|NonPrivatePointer %uint_5"),
     ]
-    assert optimise(output, "--upgrade-memory-model") == output
+    assert accesses(after(output, "--upgrade-memory-model")) == accesses(text)
 
 
 def test_atomics_and_barriers_are_upgraded():

@@ -27,6 +27,7 @@ static void qualify(Upgrade *upgrade, Inst *inst, uint32_t more) {
 }
 
 static uint32_t decorated(const Module *module, const Inst *inst, uint32_t member) {
+    if (!(inst->flags & FLAG_VOLATILE)) return 0;
     return (decoration_find(module, inst, member, DecorationCoherent) ? COHERENT : 0U) |
            (decoration_find(module, inst, member, DecorationVolatile) ? VOLATILE : 0U);
 }
