@@ -12,12 +12,13 @@
 
 // Writes `variable.member[]` for the place that `pointer` leads to.
 static void append_place(Module *module, Text *text, const Place *place, const char *name) {
-    text_append(module->scratch, text, "'%s", name);
+    text_append(module->scratch, text, "'%s", strcmp(name, "param.this") == 0 ? "this" : name);
     const Inst *type = type_pointee(place->root->type);
     for (uint32_t i = 0; type && i < place->depth; i++) {
         const bool is_member = type->op == OpTypeStruct;
         const char *member = is_member ? name_of(module, type, place->path[i].number) : NULL;
-        text_append(module->scratch, text, member ? ".%s" : "[]", member);
+        if (member || !is_member)
+            text_append(module->scratch, text, member ? ".%s" : "[]", member); // else a base class
         type = type_member(type, is_member ? place->path[i].number : 0);
     }
     text_append(module->scratch, text, "'");
@@ -58,22 +59,25 @@ void label_accesses(Module *module) {
 
 // ---- Resources ----
 
-static const char *kind_of(const Inst *type) {
+static const char *one_of_kind(const Inst *type) {
     switch (type->op) {
     case OpTypeImage:
-    case OpTypeSampledImage: return "texture";
-    case OpTypeSampler: return "sampler";
-    case OpTypeAccelerationStructureKHR: return "acceleration structure";
+    case OpTypeSampledImage: return "a texture";
+    case OpTypeSampler: return "a sampler";
+    case OpTypeAccelerationStructureKHR: return "an acceleration structure";
     default: {
         const uint32_t storage = type_storage_class(type);
-        return storage == StorageClassStorageBuffer || storage == StorageClassUniform ? "buffer" : "pointer";
+        return storage == StorageClassStorageBuffer || storage == StorageClassUniform ? "a buffer" : "a pointer";
     }
     }
 }
 
+// The same without the article.
+static const char *kind_of(const Inst *type) { return strchr(one_of_kind(type), ' ') + 1; }
+
 static _Noreturn void fail_never_set(Module *module, const Inst *user, uint32_t operand) {
     const char *kind = kind_of(ir_ref(user, operand)->type), *label = name_of(module, user, operand);
-    if (!label) ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "this uses a %s that is never set", kind);
+    if (!label) ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "the %s that is used here is never set", kind);
     ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "the %s %s is used here but is never set%s", kind, label,
                strstr(label, "[]") ? ", or its index is past the end of the array" : "");
 }
@@ -85,12 +89,12 @@ static void check_variable(Module *module, const Inst *user, const Inst *variabl
     const uint32_t storage = ir_literal(variable, 0);
     const char *name = quoted_name(module, variable);
     if (storage == StorageClassFunction || storage == StorageClassPrivate)
-        ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "%s holds a %s, and cannot be removed because of how it is used",
-                   name, kind_of(resource));
+        ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "%s holds %s, and cannot be removed because of how it is used",
+                   name, one_of_kind(resource));
     if (storage != StorageClassUniformConstant && storage != StorageClassTileImageEXT &&
         storage != StorageClassTileAttachmentQCOM)
-        ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "%s holds a %s, which cannot be kept in %s memory", name,
-                   kind_of(resource),
+        ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "%s holds %s, which cannot be kept in %s memory", name,
+                   one_of_kind(resource),
                    storage == StorageClassWorkgroup ? "groupshared" : storage_class_spelling(storage));
     while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = ir_ref(type, 0);
     if (type->op == OpTypeStruct)
@@ -125,10 +129,6 @@ static void check_result(Module *module, const Inst *inst) {
 
 // ---- Instructions ----
 
-static bool is_gather(uint32_t op) {
-    return op == OpImageGather || op == OpImageDrefGather || op == OpImageSparseGather || op == OpImageSparseDrefGather;
-}
-
 static void check_types(Module *module, const Inst *inst, const Inst *given, const Inst *wanted) {
     if (wanted && given != wanted)
         ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "a value of type %s cannot be converted to type %s",
@@ -141,32 +141,45 @@ static void check_call(Module *module, const Inst *call) {
         check_types(module, call, ir_ref(call, i)->type, callee->params.items[i - 1]->type);
 }
 
-static void check_function(Module *module, Function *function, bool is_full) {
-    const uint32_t checked = ir_new_mark(module); // of variables
-    bool has_interpolation = false;
-    cfg_update(module, function);
-    for (uint32_t i = 0; i < function->order.count; i++)
-        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            has_interpolation |= is_interpolation(inst) && !type_pointee(ir_ref(inst, 0)->type);
-            if (!is_full || is_arithmetic(inst) || op_has(inst->op, TRAIT_DEBUG)) continue;
-            check_operands(module, inst, checked);
-            if (inst->type->flags & FLAG_OPAQUE) check_result(module, inst);
-            if (inst->op == OpLoad) check_types(module, inst, inst->type, type_pointee(ir_ref(inst, 0)->type));
-            if (inst->op == OpStore)
-                check_types(module, inst, ir_ref(inst, 1)->type, type_pointee(ir_ref(inst, 0)->type));
-            if (inst->op == OpFunctionCall) check_call(module, inst);
-            if (inst->literal_count && texel_offset_of(inst) && !is_gather(inst->op))
-                ir_fail_at(module, inst, HONE_ERROR_ILLEGAL,
-                           "the texel offset is not a constant; only a gather can take one that is known at run time");
-        }
-    if (has_interpolation) fix_interpolation(module, function, true);
+static void check_interpolation(Module *module, const Inst *inst) {
+    if (type_width(type_scalar(inst->type)) == 32) return;
+    for (uint32_t i = 0; i < module->extensions.count; i++)
+        if (string_equals(literals_from(module->extensions.items[i], 0), "SPV_AMD_gpu_shader_half_float")) return;
+    ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "only an input of 32-bit floats can be interpolated");
+}
+
+static void check_instruction(Module *module, const Inst *inst) {
+    if (inst->type->flags & FLAG_OPAQUE) check_result(module, inst);
+    if (is_query_copy(inst))
+        ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "a ray query cannot be copied into %s",
+                   quoted_name(module, pointer_root(ir_ref(inst, 0))));
+    if (inst->op == OpLoad)
+        check_types(module, inst, inst->type, type_pointee(ir_ref(inst, 0)->type));
+    else if (inst->op == OpStore)
+        check_types(module, inst, ir_ref(inst, 1)->type, type_pointee(ir_ref(inst, 0)->type));
+    else if (inst->op == OpFunctionCall)
+        check_call(module, inst);
+    else if (is_interpolation(inst))
+        check_interpolation(module, inst);
+    else if (inst->literal_count && has_variable_offset(inst))
+        ir_fail_at(module, inst, HONE_ERROR_ILLEGAL,
+                   "the texel offset is not a constant; only a gather can take one that is known at run time");
 }
 
 void check_legality(Module *module, const hone_options *options) {
-    const bool is_full = options->engines & ENGINE_LEGALIZE;
-    for (uint32_t i = 0; i < module->functions.count; i++)
-        if (module->functions.items[i]->entry) check_function(module, module->functions.items[i], is_full);
-    for (uint32_t i = 0; is_full && options->preserve_bindings && i < module->globals.count; i++)
+    const uint32_t checked = ir_new_mark(module); // of variables
+    for (uint32_t i = 0; i < module->functions.count; i++) {
+        Function *function = module->functions.items[i];
+        if (!function->entry) continue;
+        cfg_update(module, function);
+        for (uint32_t j = 0; j < function->order.count; j++)
+            for (const Inst *inst = function->order.items[j]->first; inst; inst = inst->next) {
+                if (is_arithmetic(inst) || op_has(inst->op, TRAIT_DEBUG)) continue;
+                check_operands(module, inst, checked);
+                check_instruction(module, inst);
+            }
+    }
+    for (uint32_t i = 0; options->preserve_bindings && i < module->globals.count; i++)
         if (is_descriptor(module, module->globals.items[i]))
             check_variable(module, module->globals.items[i], module->globals.items[i]);
 }

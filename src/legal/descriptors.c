@@ -26,7 +26,8 @@ static bool is_of_kind(const Inst *type, uint32_t kinds) {
 
 static bool is_candidate(const Module *module, const Inst *inst, uint32_t kinds) {
     return inst->op == OpVariable && type_pointee(inst->type) && is_of_kind(type_pointee(inst->type), kinds) &&
-           is_descriptor(module, inst);
+           is_descriptor(module, inst) &&
+           (ir_literal(inst, 0) == StorageClassUniformConstant || !(type_pointee(inst->type)->flags & FLAG_OPAQUE));
 }
 
 static InstVector list_candidates(Module *module, uint32_t kinds) {

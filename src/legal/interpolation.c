@@ -111,7 +111,7 @@ static void carry_out(Module *module, Plan *plan) {
     ir_replace(inst, values[0]);
 }
 
-bool fix_interpolation(Module *module, Function *function, bool must_succeed) {
+void fix_interpolation(Module *module, Function *function) {
     const ArenaMark start = arena_mark(module->scratch);
     Tracer tracer = tracer_create(module, function, false);
     VECTOR(Plan) plans = {0};
@@ -120,10 +120,9 @@ bool fix_interpolation(Module *module, Function *function, bool must_succeed) {
             if (!interpolated_value(module, inst)) continue;
             Plan plan;
             const char *fault = make_plan(&tracer, inst, &plan);
-            if (fault && must_succeed) ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "%s", fault);
-            if (!fault) VECTOR_PUSH(module->scratch, plans, plan);
+            if (fault) ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "%s", fault);
+            VECTOR_PUSH(module->scratch, plans, plan);
         }
     for (uint32_t i = 0; i < plans.count; i++) carry_out(module, &plans.items[i]);
     arena_release(module->scratch, start);
-    return plans.count > 0;
 }

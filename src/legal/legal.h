@@ -8,16 +8,36 @@
 // between layouts. May replace `inst`.
 void repair_types(Module *module, Inst *inst);
 
-// The Offset operand of an image access; NULL if `inst` has none.
-Inst *texel_offset_of(const Inst *inst);
+// Makes the Offset operand of an image access a ConstOffset if it can be one.
+void repair_offset(Module *module, Inst *inst);
+
+// Must the offset be a constant, which it is not?
+bool has_variable_offset(const Inst *inst);
+
+// Marks for unrolling the loops whose counters the offsets of `accesses` depend on. Returns true if it marked any.
+bool unroll_for_offsets(Module *module, InstVector accesses);
+
+// Does the type, or any member, have the offsets or strides that only buffers may have?
+bool has_layout(const Module *module, const Inst *type);
+
+// Gives a Function or Private variable a type without layout. Its accesses must be repaired afterwards.
+void drop_layout(Module *module, Inst *variable);
+
+static inline bool is_query_copy(const Inst *inst) {
+    return inst->op == OpStore && ir_ref(inst, 1)->type->op == OpTypeRayQueryKHR;
+}
+
+// Makes each copy of a ray query a pointer to it; promote must follow. Returns false if it cannot.
+bool alias_queries(Module *module, Function *function);
 
 // Puts NonUniform on each resource that a non-uniform index selects.
 void spread_non_uniform(Module *module, Function *function);
 
-// Is it a load of an aggregate that may only be read in parts?
-bool is_too_wide(const Module *module, const Inst *load);
+// Is it a load of an aggregate for narrow_loads to look at?
+bool may_be_too_wide(const Module *module, const Inst *load);
 
-// Reads per-vertex inputs, and aggregates of descriptors, one part at a time. Returns true if it changed the function.
+// Reads per-vertex inputs, aggregates of descriptors and large constants one part at a time. Returns true if it changed
+// the function.
 bool narrow_loads(Module *module, Function *function);
 
 // Leaves no resource in a phi, select, composite or variable; sweep must follow. Returns false if it could only move
@@ -35,9 +55,8 @@ bool load_interpolants(Module *module, Function *function);
 // Promotes the variables that such values pass through, and no others.
 void promote_interpolated(Module *module, Function *function, bool privates);
 
-// Makes each interpolation of a value take the input that it came from. If there is none, that is an error with
-// `must_succeed`. Returns true if it changed the function.
-bool fix_interpolation(Module *module, Function *function, bool must_succeed);
+// Makes each interpolation of a value take the input that it came from, or fails the call if there is none.
+void fix_interpolation(Module *module, Function *function);
 
 // Leaves one critical section in an entry point, around all that it had.
 void place_interlock(Module *module, Function *function);

@@ -1,5 +1,5 @@
 // Some aggregates may not be loaded whole: arrays and structs of descriptors, buffers that end in a runtime array, and
-// per-vertex inputs.
+// per-vertex inputs. Nor should a large constant buffer be, when little of it is used.
 //
 //     %all = load %textures                   %one = load %textures[2]
 //     %one = extract %all, 2            =>
@@ -8,6 +8,9 @@
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
 #include "legal/resources.h"
+#include "opt/memory.h"
+
+enum { MANY_LEAVES = 16 };
 
 static bool holds_descriptors(const Module *module, const Inst *load) {
     if (load->op != OpLoad || !type_is_aggregate(load->type)) return false;
@@ -16,12 +19,38 @@ static bool holds_descriptors(const Module *module, const Inst *load) {
     return place.depth < descriptor_depth(&place);
 }
 
-bool is_too_wide(const Module *module, const Inst *load) {
+static bool is_too_wide(const Module *module, const Inst *load) {
     if (load->op != OpLoad || !type_is_aggregate(load->type)) return false;
     const Inst *type = load->type, *pointer = ir_ref(load, 0);
     if (type->op == OpTypeStruct && type->ref_count && ir_ref(type, type->ref_count - 1U)->op == OpTypeRuntimeArray)
         return true;
     return decoration_find(module, pointer, NO_MEMBER, DecorationPerVertexKHR) || holds_descriptors(module, load);
+}
+
+static bool is_large_constant(const Module *module, const Inst *load) {
+    return load->op == OpLoad && load->type->extent.leaves > MANY_LEAVES && access_is_plain(load) &&
+           is_constant_memory(module, pointer_root(ir_ref(load, 0)));
+}
+
+bool may_be_too_wide(const Module *module, const Inst *load) {
+    return is_too_wide(module, load) || is_large_constant(module, load);
+}
+
+// Gives each large constant the returned mark, and as its note how many of its leaves are used.
+static uint32_t count_used_leaves(Module *module, const Function *function) {
+    const uint32_t mark = ir_new_mark(module);
+    for (uint32_t i = 0; i < function->order.count; i++)
+        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
+            if (is_large_constant(module, inst)) {
+                inst->mark = mark;
+                inst->note.number = 0;
+            }
+            for (uint32_t j = 0; j < inst->ref_count && !op_has(inst->op, TRAIT_DEBUG); j++)
+                if (ir_ref(inst, j)->mark == mark)
+                    ir_ref(inst, j)->note.number +=
+                        (inst->op == OpCompositeExtract ? inst : ir_ref(inst, j))->type->extent.leaves;
+        }
+    return mark;
 }
 
 // Loads a part where the whole was loaded, since the memory may change afterwards. NULL if there is no such part.
@@ -53,6 +82,7 @@ bool narrow_loads(Module *module, Function *function) {
     const uint32_t mark = ir_new_mark(module); // of loads that are too wide; the note is their value, built by members
     bool any = false, changed = false;
     cfg_update(module, function);
+    const uint32_t counted = count_used_leaves(module, function);
     for (uint32_t i = 0; i < function->order.count; i++)
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
             if (inst->op == OpCompositeExtract && ir_ref(inst, 0)->mark == mark) {
@@ -63,7 +93,8 @@ bool narrow_loads(Module *module, Function *function) {
                 part->note.inst = NULL;
                 ir_replace(inst, part);
                 changed = true;
-            } else if (is_too_wide(module, inst)) {
+            } else if (is_too_wide(module, inst) ||
+                       (inst->mark == counted && 2 * inst->note.number < inst->type->extent.leaves)) {
                 inst->mark = mark;
                 inst->note.inst = NULL;
                 any = true;

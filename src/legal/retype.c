@@ -47,6 +47,17 @@ static Inst *type_at_literals(Inst *type, const Inst *inst) {
     return type;
 }
 
+// In an initialiser list DXC puts a buffer's address where the struct's type has the buffer itself.
+static void repair_extract(Module *module, Inst *extract) {
+    const Inst *whole = ir_ref(extract, 0);
+    const bool is_direct = whole->op == OpCompositeConstruct && type_is_aggregate(whole->type) &&
+                           extract->literal_count == 1 && ir_literal(extract, 0) < whole->ref_count;
+    if (is_direct && type_pointee(ir_ref(whole, ir_literal(extract, 0))->type))
+        ir_replace(extract, ir_ref(whole, ir_literal(extract, 0)));
+    else
+        settle_result(module, extract, type_at_literals(whole->type, extract));
+}
+
 static void repair_merge(Module *module, Inst *inst) {
     const bool is_phi = inst->op == OpPhi;
     if (!inst->ref_count) return;
@@ -69,47 +80,6 @@ static void repair_copy(Module *module, Inst *copy) {
     ir_remove(copy);
 }
 
-// How many operands come before the image operands; 0 unless the opcode can take an offset.
-static uint32_t fixed_operand_count(uint32_t op) {
-    switch (op) {
-    case OpImageSampleImplicitLod:
-    case OpImageSampleExplicitLod:
-    case OpImageSampleProjImplicitLod:
-    case OpImageSampleProjExplicitLod:
-    case OpImageSparseSampleImplicitLod:
-    case OpImageSparseSampleExplicitLod:
-    case OpImageFetch:
-    case OpImageSparseFetch: return 2;
-    case OpImageSampleDrefImplicitLod:
-    case OpImageSampleDrefExplicitLod:
-    case OpImageSampleProjDrefImplicitLod:
-    case OpImageSampleProjDrefExplicitLod:
-    case OpImageSparseSampleDrefImplicitLod:
-    case OpImageSparseSampleDrefExplicitLod:
-    case OpImageGather:
-    case OpImageDrefGather:
-    case OpImageSparseGather:
-    case OpImageSparseDrefGather: return 3;
-    default: return 0;
-    }
-}
-
-Inst *texel_offset_of(const Inst *inst) {
-    uint32_t position = inst->literal_count ? fixed_operand_count(inst->op) : 0;
-    const uint32_t mask = position ? ir_literal(inst, 0) : 0;
-    if (!(mask & ImageOperandsOffset) || mask & ImageOperandsConstOffset) return NULL;
-    position += (mask & ImageOperandsBias ? 1U : 0U) + (mask & ImageOperandsLod ? 1U : 0U) +
-                (mask & ImageOperandsGrad ? 2U : 0U);
-    return position < inst->ref_count ? ir_ref(inst, position) : NULL;
-}
-
-// The two operands would stand at the same position.
-static void repair_offset(Inst *inst) {
-    const Inst *offset = texel_offset_of(inst);
-    if (offset && !offset->block && offset->op != OpUndef)
-        ir_literals(inst)[0] ^= ImageOperandsOffset | ImageOperandsConstOffset;
-}
-
 void repair_types(Module *module, Inst *inst) {
     switch (inst->op) {
     case OpAccessChain:
@@ -123,7 +93,7 @@ void repair_types(Module *module, Inst *inst) {
     case OpCopyLogical:
         if (ir_ref(inst, 0)->type == inst->type) ir_replace(inst, ir_ref(inst, 0));
         break;
-    case OpCompositeExtract: settle_result(module, inst, type_at_literals(ir_ref(inst, 0)->type, inst)); break;
+    case OpCompositeExtract: repair_extract(module, inst); break;
     case OpCompositeInsert:
         convert_operand(module, inst, inst, 0, type_at_literals(inst->type, inst));
         convert_operand(module, inst, inst, 1, inst->type);
@@ -148,8 +118,41 @@ void repair_types(Module *module, Inst *inst) {
     case OpImage:
         if (ir_ref(inst, 0)->type->op == OpTypeSampledImage) inst->type = ir_ref(ir_ref(inst, 0)->type, 0);
         break;
-    default: repair_offset(inst);
+    default: break;
     }
+}
+
+// ---- Variables with a layout ----
+
+// Recursion is as deep as the type, so at most MAX_TYPE_DEPTH; the same holds in without_layout.
+static bool find_layout(const Module *module, const Inst *type, uint32_t *budget) {
+    if (!type_is_aggregate(type) || !*budget) return false;
+    --*budget;
+    if (type->op == OpTypeArray)
+        return decoration_find(module, type, NO_MEMBER, DecorationArrayStride) ||
+               find_layout(module, ir_ref(type, 0), budget);
+    bool found = decoration_find(module, type, ANY_MEMBER, DecorationOffset);
+    for (uint32_t i = 0; !found && i < type->ref_count; i++) found = find_layout(module, ir_ref(type, i), budget);
+    return found;
+}
+
+bool has_layout(const Module *module, const Inst *type) {
+    enum { LAST_VERSION_THAT_IGNORES_IT = 0x10400 };
+    uint32_t budget = UINT16_MAX; // structs that share members can describe an exponential walk
+    return module->version > LAST_VERSION_THAT_IGNORES_IT && find_layout(module, type, &budget);
+}
+
+static Inst *without_layout(Module *module, Inst *type) {
+    if (!has_layout(module, type)) return type;
+    ir_count_growth(module, type->ref_count);
+    Inst **members = ARENA_ARRAY(module->scratch, Inst *, type->ref_count);
+    for (uint32_t i = 0; i < type->ref_count; i++) members[i] = without_layout(module, ir_ref(type, i));
+    return type_declare(module, type->op, (Refs){members, type->ref_count}, NO_LITERALS);
+}
+
+void drop_layout(Module *module, Inst *variable) {
+    variable->type =
+        type_pointer(module, ir_literal(variable, 0), without_layout(module, type_pointee(variable->type)));
 }
 
 // ---- NonUniform ----

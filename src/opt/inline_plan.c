@@ -43,29 +43,6 @@ Verdict plan_verdict(const InlinePlan *plan, const Function *function) {
     return plan->engines & ENGINE_FOR_SIZE ? VERDICT_MEASURE : VERDICT_COPY;
 }
 
-static bool holds_resource(const Inst *type) {
-    const Inst *pointee = type_pointee(type);
-    if (!pointee) return type->flags & FLAG_OPAQUE;
-    return pointee->flags & FLAG_OPAQUE && pointee->op != OpTypeRayQueryKHR;
-}
-
-// Does it use a resource or an input that only its callers can trace?
-static bool is_illegal_alone(const Function *function) {
-    if (function->inst->type->flags & FLAG_OPAQUE) return true;
-    for (uint32_t i = 0; i < function->params.count; i++)
-        if (holds_resource(function->params.items[i]->type)) return true;
-    for (uint32_t i = 0; i < function->order.count; i++)
-        for (const Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            if (inst->op >= OpGlslInterpolateAtCentroid && inst->op <= OpGlslInterpolateAtOffset) return true;
-            if (inst->op == OpBeginInvocationInterlockEXT || inst->op == OpEndInvocationInterlockEXT) return true;
-            for (uint32_t k = 0; k < inst->ref_count; k++) {
-                const Inst *operand = ir_ref(inst, k);
-                if (!operand->block && is_local_variable(operand, true) && holds_resource(operand->type)) return true;
-            }
-        }
-    return false;
-}
-
 // Estimates, in words. Accesses to parameters and Private variables mostly vanish on inlining.
 static bool is_smaller_inlined(const Function *function, uint32_t sites) {
     enum { FUNCTION_WORDS = 20, PARAMETER_WORDS = 7, CALL_WORDS = 4, POINTER_ARGUMENT_WORDS = 12 };
@@ -90,7 +67,7 @@ static bool is_smaller_inlined(const Function *function, uint32_t sites) {
 }
 
 bool plan_accepts(const InlinePlan *plan, const Function *function) {
-    if (plan->engines & ENGINE_INTERPOLATION && (plan_of(plan, function)->illegal_argument || is_illegal_alone(function)))
+    if (plan->engines & ENGINE_INTERPOLATION && (plan_of(plan, function)->illegal_argument || is_illegal_alone(plan->module, function)))
         return true;
     return !forbids_inlining(function) && is_smaller_inlined(function, plan_of(plan, function)->sites_left);
 }

@@ -49,10 +49,13 @@ bool localize_handles(Module *module, Function *function);
 // Runs before the engines. Returns `engines`, with any others that they turn out to need.
 uint32_t legalize_prepare(Module *module, uint32_t engines);
 
+// Does it use a resource, an input or a constant that only its callers can supply in a legal form?
+bool is_illegal_alone(const Module *module, const Function *function);
+
 // Repairs what the engines have left in a function that stays. Returns true if they must run again, and then this.
 bool legalize_function(Module *module, Function *function, uint32_t engines, bool privates);
 
-// Runs after the last step, and fails the call if the module is not as legal as the options promise.
+// Runs after the last step, and fails the call if the module is not legal.
 void check_legality(Module *module, const hone_options *options);
 
 // Notes on each access which source variables its resources are read from, for check_legality to name. The module

@@ -193,5 +193,5 @@ void run_steps(Module *module, const hone_options *options) {
             pipeline_run(module, options, step->engines);
         arena_release(module->scratch, scratch);
     }
-    if (options->engines & ENGINE_INTERPOLATION) check_legality(module, options);
+    if (options->engines & ENGINE_LEGALIZE) check_legality(module, options);
 }

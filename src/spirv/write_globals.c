@@ -58,7 +58,6 @@ static void find_uses(Writer *writer, Inst *function, InstVector *found) {
 // The interface keeps its order, loses what is unused, and gains what is missing.
 static void write_entry_point(Writer *writer, const Inst *entry) {
     Module *module = writer->module;
-    const bool keep_all = !writer->options.drop_unused || writer->options.keep_interface;
     InstVector used = {0};
     VECTOR_RESERVE(module->scratch, used, 32);
     find_uses(writer, ir_ref(entry, 0), &used);
@@ -69,7 +68,10 @@ static void write_entry_point(Writer *writer, const Inst *entry) {
         Inst *variable = i < entry->ref_count ? ir_ref(entry, i) : used.items[i - entry->ref_count];
         if (!is_variable(variable) || !belongs_in_interface(module, variable)) continue;
         const uint64_t state = writer_has_id(writer, variable) ? variable->note.number : 0;
-        if (state & LISTED_BEFORE || !(state & LISTED || keep_all || matters_unused(writer, variable))) continue;
+        // A Private variable is listed, but is no part of what other stages or the host see.
+        const bool is_kept = !writer->options.drop_unused ||
+                             (writer->options.keep_interface && ir_literal(variable, 0) != StorageClassPrivate);
+        if (state & LISTED_BEFORE || !(state & LISTED || is_kept || matters_unused(writer, variable))) continue;
         writer_id(writer, variable);
         variable->note.number |= LISTED_BEFORE;
         refs.items[refs.count++] = variable;
