@@ -55,6 +55,10 @@ static const SourceFile *file_of(Explainer *explainer, const Inst *string) {
     return file;
 }
 
+static bool has_line(const Module *module, const Inst *inst) {
+    return location_of(module, inst) && location_of(module, inst)->line;
+}
+
 hone_place explain_place(Explainer *explainer, const Inst *inst) {
     Module *module = explainer->module;
     const Inst *function = inst->block->function->inst;
@@ -68,7 +72,7 @@ hone_place explain_place(Explainer *explainer, const Inst *inst) {
         place.function = name.items;
     }
     const Location *location = location_of(module, inst);
-    if (!location || !location->line) return place;
+    if (!has_line(module, inst)) return place;
     const SourceFile *file = file_of(explainer, location->file);
     place.file = file->name;
     place.line = location->line;
@@ -92,6 +96,7 @@ hone_chain explain_chain(Explainer *explainer, const Graph *graph, Literals node
     for (uint32_t i = 0; i < nodes.count; i++) {
         const Node *node = &graph->nodes.items[nodes.items[i]];
         if (!node->inst || node->inst == before) continue;
+        if (before && has_line(explainer->module, before) && !has_line(explainer->module, node->inst)) continue;
         if (before && node->role == ROLE_VALUE && on_one_line(explainer->module, before, node->inst)) continue;
         const hone_step step = {kinds[node->role], explain_place(explainer, node->inst)};
         VECTOR_PUSH(explainer->module->arena, steps, step);

@@ -17,7 +17,7 @@ typedef struct Explainer {
 hone_place explain_place(Explainer *explainer, const Inst *inst);
 
 // The steps along `nodes`, which run from a cause to its effect. Values computed one after another on one line are one
-// step.
+// step, and among steps that have lines one that has none is left out.
 hone_chain explain_chain(Explainer *explainer, const Graph *graph, Literals nodes);
 
 #endif

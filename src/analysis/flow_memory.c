@@ -221,6 +221,12 @@ static uint32_t find_place(Flow *flow, Inst *pointer) {
 
 // ---- Reading and writing ----
 
+static bool is_exact(Literals path) {
+    for (uint32_t i = 0; i < path.count; i++)
+        if (path.items[i] >= ANYWHERE) return false;
+    return true;
+}
+
 static Tree contents_of(Flow *flow, Memory *memory) {
     if (memory->tracking == TRACK_SLOT) return slot_read(&flow->forest, flow->slots, memory->slot);
     if (memory->tracking == TRACK_POOLED && !memory->contents)
@@ -241,9 +247,10 @@ static Tree read_part(Flow *flow, const Inst *inst, Memory *memory, Part part, b
 }
 
 static void write_part(Flow *flow, const Inst *inst, Memory *memory, Part part, Tree value, bool maybe) {
-    if (memory->shared) {
-        const Tree written = tree_fresh(&flow->forest, part.type, inst, ROLE_WRITE,
-                                        graph_add_effect(flow->graph, NULL, ROLE_LINK, part.address, flow->control));
+    if (memory->shared) part.address = graph_add_effect(flow->graph, NULL, ROLE_LINK, part.address, flow->control);
+    maybe |= memory->shared;
+    if (maybe || !is_exact(part.path)) {
+        const Tree written = tree_fresh(&flow->forest, part.type, inst, ROLE_WRITE, part.address);
         tree_pour(&flow->forest, part.type, written, value);
         value = written;
         part.address = NO_NODE;
@@ -253,20 +260,14 @@ static void write_part(Flow *flow, const Inst *inst, Memory *memory, Part part, 
         tree_pour(&flow->forest, memory->type, old,
                   tree_write(&flow->forest, memory->type, NO_NODE, part, value, false));
     } else if (memory->tracking == TRACK_SLOT) {
-        const Tree changed = tree_write(&flow->forest, memory->type, old, part, value, maybe || memory->shared);
+        const Tree changed = tree_write(&flow->forest, memory->type, old, part, value, maybe);
         flow->slots = slot_write(&flow->forest, flow->slots, memory->slot, 1, changed);
     }
 }
 
-static bool is_exact(Literals path) {
-    for (uint32_t i = 0; i < path.count; i++)
-        if (path.items[i] >= ANYWHERE) return false;
-    return true;
-}
-
 Value memory_read(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, uint32_t cause) {
     const uint32_t index = find_place(flow, pointer);
-    Place place = flow->places.items[index];
+    const Place place = flow->places.items[index];
     uint32_t address = whole_of(flow, pointer);
     if (cause) address = graph_add_effect(flow->graph, NULL, ROLE_LINK, address, cause);
     if (place.indirect && inst && inst->op == OpLoad) {
@@ -282,13 +283,11 @@ void memory_write(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type,
     const uint32_t index = find_place(flow, pointer);
     const Place place = flow->places.items[index];
     Memory *memory = &flow->memories.items[place.memory];
-    Part part = {place.path, type, whole_of(flow, pointer)};
+    const Part part = {place.path, type, whole_of(flow, pointer)};
     if (memory->shared && !place.port) {
         const uint32_t effects = survey_effects(flow->survey);
         graph_link(flow->graph, effects, tree_gather(&flow->forest, type, value));
         graph_link(flow->graph, effects, graph_add_effect(flow->graph, inst, ROLE_WRITE, part.address, flow->control));
-    } else if (!memory->shared && !is_exact(place.path)) {
-        part.address = graph_add_effect(flow->graph, inst, ROLE_WRITE, part.address, NO_NODE);
     }
     write_part(flow, inst, memory, part, value, maybe);
 }
