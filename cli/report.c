@@ -16,6 +16,11 @@ typedef enum Setting { IN_TEXT, IN_QUOTE, IN_DOT } Setting;
 
 static void add_escaped(Text *text, const char *string, Setting setting) {
     while (*string) {
+        size_t run = 0;
+        while (string[run] > '&' && string[run] < 0x7F && string[run] != '\\') run++;
+        text_add_bytes(text, string, run);
+        string += run;
+        if (!*string) return;
         const size_t length = printable_length((const unsigned char *)string);
         if (setting == IN_DOT && *string == '&')
             text_add(text, "&amp;");

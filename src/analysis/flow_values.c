@@ -33,10 +33,10 @@ static uint32_t lane_of(Flow *flow, Inst *value, uint32_t lane) {
 }
 
 // Links all operands, or with a `lane` only that of the vectors as long as the result.
-static inline uint32_t link_operands(Flow *flow, const Inst *inst, uint32_t node, uint32_t lane) {
+static ALWAYS_INLINE uint32_t link_operands(Flow *flow, const Inst *inst, uint32_t node, uint32_t lane) {
     for (uint32_t i = 0; i < inst->ref_count; i++) {
         Inst *operand = ir_ref(inst, i);
-        if (is_constant(operand)) continue;
+        if (!operand->block) continue; // a global depends on nothing
         const bool by_lane = lane != HONE_NONE && type_lanes(operand->type) == type_lanes(inst->type);
         graph_link(flow->graph, node, by_lane ? lane_of(flow, operand, lane) : whole_of(flow, operand));
     }
@@ -187,7 +187,7 @@ static Tree run_effects(Flow *flow, const Inst *inst, uint32_t does, uint32_t no
 }
 
 // A scalar of the result, with the operands that it needs and what the other lanes do to it.
-static uint32_t result_scalar(Flow *flow, const Inst *inst, uint32_t does, uint32_t lane) {
+static ALWAYS_INLINE uint32_t result_scalar(Flow *flow, const Inst *inst, uint32_t does, uint32_t lane) {
     const uint32_t node = add_node(flow, inst);
     const bool in_quad = flow->question == QUESTION_QUAD;
     if (!(in_quad && does & DOES_AGREE)) link_operands(flow, inst, node, lane);
@@ -218,7 +218,8 @@ static Value run_operation(Flow *flow, Inst *inst) {
             lanes[lane] = result_scalar(flow, inst, does, lane);
         return (Value){tree_compose(&flow->forest, inst->type, lanes, type_lanes(inst->type)), NO_PLACE};
     }
-    const Tree tree = run_effects(flow, inst, does, result_scalar(flow, inst, does, HONE_NONE));
+    const uint32_t node = result_scalar(flow, inst, does, HONE_NONE);
+    const Tree tree = does & ~(uint32_t)DOES_LANEWISE ? run_effects(flow, inst, does, node) : tree_spread(&flow->forest, inst->type, node);
     const uint32_t own_place = inst->op >= OP_DIALECT_FIRST ? value_of(flow, inst)->place : NO_PLACE;
     const bool is_origin = own_place && flow->survey->queries->storage(flow->module, inst).kind != MEMORY_NONE;
     return (Value){tree, is_origin ? own_place : inherited_place(flow, inst)};

@@ -44,6 +44,7 @@ typedef struct Reach {
     uint32_t set; // an offset in Closure.sets; 0 is the empty set
 } Reach;
 
+// A node whose causes are being visited, and how far that has got.
 typedef struct Descent {
     uint32_t node, edge, position;
 } Descent;
@@ -53,20 +54,13 @@ typedef struct Closure {
     NodeRange sources;
     uint32_t words;
     Reach *reaches;
-    WordVector sets, open;
-    VECTOR(Descent) path;
+    WordVector sets;
+    uint32_t *open; // the nodes of components that are not complete
+    Descent *path;
 } Closure;
-
-static uint32_t add_set(Closure *closure) {
-    VECTOR_RESERVE(closure->graph->arena, closure->sets, closure->words);
-    memset(closure->sets.items + closure->sets.count, 0, closure->words * sizeof(uint32_t));
-    closure->sets.count += closure->words;
-    return closure->sets.count - closure->words;
-}
 
 // Sets never change, and most unions equal one of their operands, so few are made.
 static uint32_t unite_sets(Closure *closure, uint32_t left, uint32_t right) {
-    if (left == right || !right) return left;
     if (!left) return right;
     uint32_t only_left = 0, only_right = 0;
     for (uint32_t i = 0; i < closure->words; i++) {
@@ -74,45 +68,51 @@ static uint32_t unite_sets(Closure *closure, uint32_t left, uint32_t right) {
         only_right |= closure->sets.items[right + i] & ~closure->sets.items[left + i];
     }
     if (!only_left || !only_right) return only_left ? left : right;
-    const uint32_t both = add_set(closure);
+    const uint32_t both = closure->sets.count;
+    VECTOR_RESERVE(closure->graph->arena, closure->sets, closure->words);
+    closure->sets.count += closure->words;
     uint32_t *sets = closure->sets.items;
     for (uint32_t i = 0; i < closure->words; i++) sets[both + i] = sets[left + i] | sets[right + i];
     return both;
 }
 
-static inline void descend(Closure *closure, uint32_t node) {
-    const Graph *graph = closure->graph;
-    VECTOR_PUSH(graph->arena, closure->open, node);
-    VECTOR_PUSH(graph->arena, closure->path, (Descent){node, graph->nodes.items[node].edges, closure->open.count});
-    closure->reaches[node].low = closure->open.count;
-    const uint32_t source = node - closure->sources.first;
-    if (source >= closure->sources.count) return;
-    closure->reaches[node].set = add_set(closure);
-    closure->sets.items[closure->reaches[node].set + source / 32] = 1U << source % 32;
+static inline void absorb(Closure *closure, Reach *reach, Reach cause) {
+    if (cause.low < reach->low) reach->low = cause.low;
+    if (cause.set && cause.set != reach->set) reach->set = unite_sets(closure, reach->set, cause.set);
 }
 
 static void close_from(Closure *closure, uint32_t sink) {
-    const Graph *graph = closure->graph;
-    descend(closure, sink);
-    while (closure->path.count) {
-        Descent *top = &VECTOR_LAST(closure->path);
-        Reach *reach = &closure->reaches[top->node];
-        if (!top->edge) {
-            while (reach->low == top->position && closure->open.count >= top->position)
-                closure->reaches[VECTOR_POP(closure->open)] = (Reach){CLOSED, reach->set};
-            closure->path.count--;
-            continue;
+    const Node *nodes = closure->graph->nodes.items;
+    const Edge *edges = closure->graph->edges.items;
+    Reach *reaches = closure->reaches;
+    uint32_t depth = 0, open_count = 0;
+    Descent at = {sink, nodes[sink].edges, ++open_count};
+    Reach reach = reaches[sink] = (Reach){at.position, 0};
+    closure->open[at.position] = sink;
+    for (;;) {
+        while (at.edge) {
+            const Edge edge = edges[at.edge];
+            at.edge = edge.next;
+            if (reaches[edge.target].low) {
+                absorb(closure, &reach, reaches[edge.target]);
+            } else if (nodes[edge.target].edges) {
+                reaches[at.node] = reach;
+                closure->path[depth++] = at;
+                at = (Descent){edge.target, nodes[edge.target].edges, ++open_count};
+                reach = reaches[at.node] = (Reach){at.position, 0};
+                closure->open[at.position] = at.node;
+            }
         }
-        const Edge edge = graph->edges.items[top->edge];
-        const Reach *cause = &closure->reaches[edge.target];
-        if (cause->low) {
-            if (cause->low < reach->low) reach->low = cause->low;
-            reach->set = unite_sets(closure, reach->set, cause->set);
-        } else {
-            descend(closure, edge.target); // and then come back to this edge
-            continue;
+        reaches[at.node] = reach;
+        if (reach.low == at.position) {
+            reach.low = CLOSED;
+            while (open_count >= at.position) reaches[closure->open[open_count--]] = reach;
         }
-        top->edge = edge.next;
+        if (!depth) return;
+        const Reach cause = reach;
+        at = closure->path[--depth];
+        reach = reaches[at.node];
+        absorb(closure, &reach, cause);
     }
 }
 
@@ -122,7 +122,14 @@ uint32_t *graph_closure(const Graph *graph, Arena *results, NodeRange sinks, Nod
     if (!sinks.count) return rows;
     const ArenaMark mark = arena_mark(graph->arena);
     closure.reaches = ARENA_ZEROED(graph->arena, Reach, graph->nodes.count);
-    add_set(&closure);
+    closure.open = ARENA_ARRAY(graph->arena, uint32_t, graph->nodes.count);
+    closure.path = ARENA_ARRAY(graph->arena, Descent, graph->nodes.count);
+    closure.sets.count = closure.sets.capacity = (sources.count + 1) * closure.words;
+    closure.sets.items = ARENA_ZEROED(graph->arena, uint32_t, closure.sets.count);
+    for (uint32_t i = 0; i < sources.count; i++) {
+        closure.reaches[sources.first + i] = (Reach){CLOSED, (i + 1) * closure.words};
+        closure.sets.items[(i + 1) * closure.words + i / 32] = 1U << i % 32;
+    }
     for (uint32_t i = 0; i < sinks.count; i++) {
         if (!closure.reaches[sinks.first + i].low) close_from(&closure, sinks.first + i);
         memcpy(rows + (size_t)i * closure.words, closure.sets.items + closure.reaches[sinks.first + i].set,

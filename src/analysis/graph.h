@@ -73,7 +73,7 @@ typedef struct NodeRange {
     uint32_t first, count;
 } NodeRange;
 
-// Finds, in one traversal, which of `sources` each of `sinks` reaches.
+// Finds, in one traversal, which of `sources` each of `sinks` reaches. A source depends on nothing.
 // Returns a row of (sources.count + 31) / 32 words for each sink, in `results`.
 uint32_t *graph_closure(const Graph *graph, Arena *results, NodeRange sinks, NodeRange sources);
 

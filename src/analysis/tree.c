@@ -87,7 +87,7 @@ static Tree add_unsplit(Forest *forest, Shape shape, ForkKind kind, uint32_t cau
     return graph_add_effect(forest->graph, NULL, kind == FORK_OPEN ? ROLE_CHOICE : ROLE_LINK, cause, NO_NODE);
 }
 
-static Tree split(Forest *forest, Shape shape, Tree tree) {
+static NEVER_INLINE Tree split(Forest *forest, Shape shape, Tree tree) {
     tree = resolve(forest, tree);
     if (!(tree & FORK_BIT) || fork_of(forest, tree)->kind <= FORK_SLOTS) return tree;
     const Fork old = *fork_of(forest, tree);
@@ -273,7 +273,7 @@ Tree slot_write(Forest *forest, Tree slots, uint32_t first, uint32_t count, Tree
 #define SEVERAL UINT32_MAX
 
 // Resolves the inputs, and returns the only one that is not `self`, or SEVERAL.
-static Tree sole_input(const Forest *forest, Tree *inputs, uint32_t count, Tree self) {
+static inline Tree sole_input(const Forest *forest, Tree *inputs, uint32_t count, Tree self) {
     Tree sole = NO_NODE;
     for (uint32_t i = 0, seen = 0; i < count; i++) {
         inputs[i] = resolve(forest, inputs[i]);
@@ -315,8 +315,13 @@ static Tree join_top(Forest *forest, const Join *join, Shape shape, Tree open) {
     const bool descends = shape.count && (sole == SEVERAL || fork_of(forest, open)->kind != FORK_OPEN);
     for (uint32_t side = 0; descends && side < 2; side++) {
         VECTOR_RESERVE(arena, forest->stack, join->count);
-        for (uint32_t i = 0; i < join->count; i++)
-            forest->stack.items[top + join->count + i] = half(forest, shape, forest->stack.items[top + i], side);
+        Tree *inputs = forest->stack.items + top + join->count, differences = 0;
+        for (uint32_t i = 0; i < join->count; i++) {
+            inputs[i] = half(forest, shape, forest->stack.items[top + i], side);
+            differences |= inputs[i] ^ inputs[0];
+        }
+        halves[side] = inputs[0];
+        if (!differences && !open) continue;
         forest->stack.count += join->count;
         halves[side] = join_top(forest, join, settled_half(forest, shape, side), half(forest, shape, open, side));
         forest->stack.count -= join->count;
@@ -331,7 +336,7 @@ Tree tree_open(Forest *forest, const Inst *type) {
 }
 
 Tree tree_join(Forest *forest, const Inst *type, Literals inputs, Tree open, const Inst *phi, uint32_t spot) {
-    if (!inputs.count) return NO_NODE;
+    if (!inputs.count || (inputs.count == 1 && !open)) return inputs.count ? inputs.items[0] : NO_NODE;
     forest->stack.count = 0;
     for (uint32_t i = 0; i < inputs.count; i++) VECTOR_PUSH(forest->graph->arena, forest->stack, inputs.items[i]);
     return join_top(forest, &(Join){phi, spot, inputs.count}, shape_of(forest, type), open);
