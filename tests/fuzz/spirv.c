@@ -48,6 +48,17 @@ static void optimise(hone_context *context, const uint8_t *data, size_t size, ui
     hone_options_destroy(options);
 }
 
+static void analyse(hone_context *context, const uint8_t *data, size_t size) {
+    if (hone_dump(context, data, size, &(hone_bytes){0}) != HONE_OK) return;
+    hone_lint(context, data, size, HONE_CHECK_WAVE_GRADIENT | HONE_CHECK_DIVERGENT_GRADIENT, &(hone_findings){0});
+    hone_wave_sensitivity(context, data, size, &(hone_wave_map){0});
+    hone_cfg_compute(context, data, size, &(hone_cfg){0});
+    const hone_deps *deps;
+    if (hone_deps_compute(context, data, size, HONE_POLICY_SOUND, 1, &deps) == HONE_OK && deps->entry_point_count &&
+        deps->entry_points->input_count && deps->entry_points->output_count)
+        hone_deps_why(context, deps, 0, 0, 0, &(hone_chain){0});
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static hone_context *context;
     if (!context) context = hone_context_create(NULL);
@@ -55,9 +66,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hone_context_limits(context)->memory_bytes = 200 << 20;
     uint32_t choice = 0;
     if (size >= sizeof(uint32_t[HEADER_WORDS])) memcpy(&choice, data + sizeof(uint32_t[GENERATOR]), sizeof(choice));
-    hone_bytes text;
-    if ((choice >> 3) % 32 == 1) hone_dump(context, data, size, &text);
-    optimise(context, data, size, choice);
+    if ((choice >> 3) % 8 == 1)
+        analyse(context, data, size);
+    else
+        optimise(context, data, size, choice);
     return 0;
 }
 

@@ -130,7 +130,8 @@ static bool identical(const Program *a, const Program *b) {
 }
 
 static void check_properties(Plan plan, const Outcome *outcome) {
-    const Program again = optimise(&outcome->after, strstr(outcome->flags, "-O") ? outcome->flags : "");
+    const bool is_recipe = !strncmp(outcome->flags + strspn(outcome->flags, " "), "-O", 2) && !strstr(outcome->flags, "inline");
+    const Program again = optimise(&outcome->after, is_recipe ? outcome->flags : "");
     const uint32_t size = code_size(&outcome->after);
     if (code_size(&again) > size) found(format("a second run grows it from %u to %u", size, code_size(&again)));
 
