@@ -39,7 +39,7 @@ hone_context *hone_context_create(const hone_allocator *allocator) {
                    .memory_bytes = (size_t)2000 << 20,
                    .id_bound = 4194303,
                    .nesting = 1023,
-                   .instructions = 4000000},
+                   .instructions = 2000000},
     };
     return context;
 }
