@@ -25,6 +25,7 @@ else()
   add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
 endif()
 if(MINGW)
+  add_compile_options(-Wno-float-conversion) # its isnan and isinf set that off
   add_compile_definitions(__USE_MINGW_ANSI_STDIO=1) # printf as C11 has it
 endif()
 if(HONE_SANITIZE)

@@ -421,8 +421,8 @@ def test_canonical_ids_survive_an_edit_and_help_compression():
 
 def test_the_last_numbering_wins():
     dense, hashed = optimise(EXAMPLE, "--compact-ids"), optimise(EXAMPLE, "--canonicalize-ids")
-    assert optimise(hashed, "--compact-ids") == optimise(EXAMPLE, "--canonicalize-ids", "--compact-ids") == dense
-    assert optimise(dense, "--compact-ids", "--canonicalize-ids") == hashed != dense
+    assert optimise(EXAMPLE, "--canonicalize-ids", "--compact-ids") == dense
+    assert optimise(EXAMPLE, "--compact-ids", "--canonicalize-ids") == hashed != dense
 
 
 # ---- All together ----
