@@ -93,7 +93,7 @@ static Job *exchange_job(Run *run, const Job *finished) {
 
 static void serve(void *shared) {
     Run *run = shared;
-    hone_context *context = must_have(hone_context_create(NULL));
+    hone_context *context = must_have(hone_context_create(context_allocator()));
     Text content = {0};
     for (Job *job = NULL; (job = exchange_job(run, job));) do_job(run->batch, job, context, &content);
     text_free(&content);

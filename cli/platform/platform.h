@@ -3,6 +3,7 @@
 #ifndef HONE_CLI_PLATFORM_H
 #define HONE_CLI_PLATFORM_H
 
+#include "hone.h"
 #include "text.h"
 
 #include <stdint.h>
@@ -35,6 +36,11 @@ const char *base_name(const char *path);
 
 // Orders file names as strcmp does, but without case where the system's file names have none.
 int compare_names(const char *a, const char *b);
+
+// ---- Memory ----
+
+// What a thread's context takes its memory from; NULL for plain malloc.
+const hone_allocator *context_allocator(void);
 
 // ---- Threads, time and terminals ----
 

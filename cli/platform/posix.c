@@ -14,9 +14,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum { MOST_LINKS = 40 };
 
@@ -204,3 +209,37 @@ bool is_terminal(FILE *stream) {
     const char *kind = getenv("TERM");
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
+
+// ---- Memory ----
+
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+
+// Faulting in small pages takes longer than the work on a large module. So once a context has grown, the heap is given
+// room ahead of it, and that is offered huge pages.
+static void *allocate_ahead(void *user, size_t size) {
+    enum { LARGE_BLOCK = 256 << 10, ROOM_AHEAD = 4 << 20, LARGEST_IN_HEAP = 32 << 20 };
+    (void)user;
+    if (size < LARGE_BLOCK) return malloc(size);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_IN_HEAP);
+    mallopt(M_TOP_PAD, 2 * ROOM_AHEAD);
+    char *memory = malloc(size);
+    if (memory) madvise(memory - (uintptr_t)memory % (size_t)getpagesize(), size + ROOM_AHEAD, MADV_HUGEPAGE);
+    return memory;
+}
+
+static void release_block(void *user, void *memory, size_t size) {
+    (void)user, (void)size;
+    free(memory);
+}
+
+const hone_allocator *context_allocator(void) {
+    static const hone_allocator allocator = {allocate_ahead, release_block, NULL};
+    return &allocator;
+}
+
+#else
+
+const hone_allocator *context_allocator(void) { return NULL; }
+
+#endif

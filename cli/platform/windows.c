@@ -239,3 +239,5 @@ bool is_terminal(FILE *stream) {
     DWORD mode;
     return GetConsoleMode(handle, &mode) && SetConsoleMode(handle, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
+
+const hone_allocator *context_allocator(void) { return NULL; }
