@@ -36,17 +36,19 @@ static json_t *block_json(const hone_block *block) {
     return object;
 }
 
+// A block at a time, since the whole as one value would take far more memory than the module.
 void format_cfg_json(Text *text, const hone_cfg *cfg) {
-    json_t *functions = json_array();
+    text_format(text, "{\"structured\": %s, \"functions\": [", cfg->structured ? "true" : "false");
     for (const hone_function *function = cfg->functions; function < cfg->functions + cfg->function_count; function++) {
-        json_t *blocks = json_array();
-        for (uint32_t i = 0; i < function->block_count; i++)
-            json_array_append_new(blocks, block_json(&function->blocks[i]));
-        json_array_append_new(functions,
-                              json_pack("{sI so sb so}", "id", (json_int_t)function->id, "name",
-                                        function->name ? json_text(function->name) : json_null(),
-                                        "called_from_continue", function->called_from_continue, "blocks", blocks));
+        text_format(text, "%s\n  {\"id\": %u, \"name\": ", function == cfg->functions ? "" : ",", function->id);
+        text_add_json_line(text, function->name ? json_text(function->name) : json_null());
+        text_format(text, ", \"called_from_continue\": %s, \"blocks\": [",
+                    function->called_from_continue ? "true" : "false");
+        for (uint32_t i = 0; i < function->block_count; i++) {
+            text_add(text, i ? ",\n    " : "\n    ");
+            text_add_json_line(text, block_json(&function->blocks[i]));
+        }
+        text_add(text, "]}");
     }
-    text_add_json(text, json_pack("{sb so}", "structured", cfg->structured, "functions", functions));
-    text_add(text, "\n");
+    text_add(text, "]}\n");
 }

@@ -31,11 +31,14 @@ static int add_piece(const char *piece, size_t size, void *text) {
     return 0;
 }
 
-void text_add_json(Text *text, json_t *value) {
-    const size_t format = JSON_INDENT(2) | JSON_REAL_PRECISION(6);
+static void add_dump(Text *text, json_t *value, size_t format) {
     if (json_dump_callback(must_have(value), add_piece, text, format) != 0) must_have(NULL);
     json_decref(value);
 }
+
+void text_add_json(Text *text, json_t *value) { add_dump(text, value, JSON_INDENT(2) | JSON_REAL_PRECISION(6)); }
+
+void text_add_json_line(Text *text, json_t *value) { add_dump(text, value, JSON_ENCODE_ANY); }
 
 void print_json(json_t *value) {
     Text text = {0};

@@ -13,4 +13,7 @@ json_t *json_text(const char *bytes);
 void text_add_json(Text *text, json_t *value);
 void print_json(json_t *value);
 
+// The same, on one line.
+void text_add_json_line(Text *text, json_t *value);
+
 #endif

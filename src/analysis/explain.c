@@ -59,11 +59,23 @@ static bool has_line(const Module *module, const Inst *inst) {
     return location_of(module, inst) && location_of(module, inst)->line;
 }
 
+const char *function_name(Module *module, const Function *function) {
+    const ArenaMark mark = arena_mark(module->arena);
+    const char *name = name_of(module, function->inst, NO_MEMBER);
+    if (!name) return NULL;
+    char kept[256]; // a name that spells out a large struct is not worth its memory
+    const size_t length = strcspn(name, "(") < sizeof(kept) ? strcspn(name, "(") : sizeof(kept) - 1;
+    memcpy(kept, name, length);
+    kept[length] = '\0';
+    arena_release(module->arena, mark);
+    return length ? arena_copy(module->arena, kept, length + 1) : NULL;
+}
+
 hone_place explain_place(Explainer *explainer, const Inst *inst) {
     Module *module = explainer->module;
     const Inst *function = inst->block->function->inst;
     hone_place place = {.operation = explainer->queries->spelling(module, inst),
-                        .function = name_of(module, function, NO_MEMBER),
+                        .function = function_name(module, inst->block->function),
                         .id = inst->type == module->no_type || inst->type->op == OpTypeVoid ? 0 : inst->id,
                         .block = inst->block->label->id};
     if (!place.function) {

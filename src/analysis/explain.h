@@ -14,6 +14,9 @@ typedef struct Explainer {
     VECTOR(SourceFile *) files;
 } Explainer;
 
+// Without the parameter types that glslang adds; NULL if it has none.
+const char *function_name(Module *module, const Function *function);
+
 hone_place explain_place(Explainer *explainer, const Inst *inst);
 
 // The steps along `nodes`, which run from a cause to its effect. Values computed one after another on one line are one

@@ -66,7 +66,7 @@ Survey survey_create(Module *module, const Queries *queries, Interface *interfac
     }
     survey.sources.count = interface->inputs.count + 1;
     survey.outputs.count = interface->outputs.count + 1;
-    survey.graph = graph_create(module->scratch, 3 * (survey.count + survey.sources.count + survey.outputs.count));
+    survey.graph = graph_create(module->scratch, 5 * (survey.count + survey.sources.count + survey.outputs.count));
     survey.sources.first = graph_add(&survey.graph, NULL, ROLE_LINK, survey.sources.count);
     survey.outputs.first = graph_add(&survey.graph, NULL, ROLE_LINK, survey.outputs.count);
     return survey;

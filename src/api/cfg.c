@@ -1,6 +1,7 @@
 // Copies what the control-flow analyses know into the library's own types.
 #include "analysis/call_graph.h"
 #include "analysis/digraph.h"
+#include "analysis/explain.h"
 #include "analysis/quads.h"
 #include "api/load.h"
 #include "ir/annotations.h"
@@ -84,7 +85,7 @@ static hone_function describe_function(Module *module, Function *function, hone_
         if (block->reachable) describe_dominance(module, block, post, described);
     }
     arena_release(module->scratch, mark);
-    return (hone_function){function->inst->id, name_of(module, function->inst, NO_MEMBER), 0, blocks, count};
+    return (hone_function){function->inst->id, function_name(module, function), 0, blocks, count};
 }
 
 static void describe(hone_context *context, void *data) {
