@@ -4,7 +4,7 @@
 #include "ir/clone.h"
 #include "opt/fold.h"
 
-enum { MAX_REPEATS = 1 << 16, MAX_SLICE = 64, MAX_OPERANDS = 16 };
+enum { MAX_SLICE = 64, MAX_OPERANDS = 16 };
 
 // The instructions that an exit test depends on, each after its operands but for the header's phis. The counterpart of
 // each is its value in the iteration being run.
@@ -80,7 +80,7 @@ static bool run_test(Module *module, const Block *header, TripCount *trips, bool
     return false;
 }
 
-bool count_trips(Module *module, const Block *header, TripCount *trips) {
+bool count_trips(Module *module, const Block *header, uint32_t limit, TripCount *trips) {
     const Block *merge = block_merge(header);
     bool found = false;
     for (uint32_t i = 0; i < merge->pred_count; i++) {
@@ -94,8 +94,7 @@ bool count_trips(Module *module, const Block *header, TripCount *trips) {
         if (each.test->last->op != OpBranchConditional || (each.test != header && each.test->construct != header) ||
             !block_dominates(each.test, header->preds[1]))
             continue;
-        if (!run_test(module, header, &each, block_successor(each.test, 0) == way_out,
-                      found ? trips->repeats : MAX_REPEATS))
+        if (!run_test(module, header, &each, block_successor(each.test, 0) == way_out, found ? trips->repeats : limit))
             continue;
         *trips = each;
         found = true;

@@ -9,7 +9,8 @@ typedef struct TripCount {
     uint32_t repeats;  // how often the back edge is taken, unless another exit comes first
 } TripCount;
 
-// The header must have one way in and one back edge. False if no exit test is known to end the loop.
-bool count_trips(Module *module, const Block *header, TripCount *trips);
+// The header must have one way in and one back edge. False if no exit test is known to end the loop in
+// fewer than `limit` repeats.
+bool count_trips(Module *module, const Block *header, uint32_t limit, TripCount *trips);
 
 #endif

@@ -136,10 +136,14 @@ static bool leaves_unrolled_loop(const Block *definer, const Block *user, const 
     return loop && !construct_contains(loop, user);
 }
 
-static bool asks_for_unrolling(const Block *block) {
-    return block->reachable && block_is_loop(block) && ir_literal(block->merge, 0) & LoopControlUnroll &&
-           block->pred_count == 2 && block->preds[1]->index >= block->index && !loop_header_forks(block) &&
-           !continues_from_switch(block);
+// A loop without the mark goes only if it never repeats, which copies nothing twice.
+static uint32_t repeat_limit(const Block *header) {
+    return ir_literal(header->merge, 0) & LoopControlUnroll ? 1 << 16 : 1;
+}
+
+static bool can_unroll(const Block *block) {
+    return block->reachable && block_is_loop(block) && block->pred_count == 2 &&
+           block->preds[1]->index >= block->index && !loop_header_forks(block) && !continues_from_switch(block);
 }
 
 bool unroll(Module *module, Function *function) {
@@ -150,10 +154,11 @@ bool unroll(Module *module, Function *function) {
     Block **owners = NULL; // by block index: the loop to unroll that holds the block
     for (uint32_t i = order.count; i-- > 0;) {
         Unrolling loop = {.header = order.items[i]};
-        if (!asks_for_unrolling(loop.header)) continue;
+        if (!can_unroll(loop.header)) continue;
         const uint32_t end = block_merge(loop.header)->index;
         // A loop around one that is unrolled now, or that ends where such a one starts, waits for the next call.
-        if ((loops.count && VECTOR_LAST(loops).header->index <= end) || !count_trips(module, loop.header, &loop.trips))
+        if ((loops.count && VECTOR_LAST(loops).header->index <= end) ||
+            !count_trips(module, loop.header, repeat_limit(loop.header), &loop.trips))
             continue;
         if (!owners) owners = ARENA_ZEROED(module->scratch, Block *, order.count);
         for (uint32_t k = i; k < end; k++) owners[k] = loop.header;
