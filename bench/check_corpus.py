@@ -5,30 +5,21 @@ Exits 1 if hone fails on a module or writes an invalid one.
 """
 
 import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import BUILD, DEPS, argument_parser, modules_in, print_list, print_size_comparison, size_of
-
-TIMEOUT_SECONDS = 60
-
-
-class StepError(Exception):
-    """A program refused a module, crashed or hung."""
-
-
-def run(program: Path, arguments: list[str], stdin: bytes) -> bytes:
-    command = [str(program), *arguments]
-    try:
-        process = subprocess.run(command, input=stdin, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
-    except subprocess.TimeoutExpired as error:
-        raise StepError(f"{program.name} ran for over {TIMEOUT_SECONDS} s") from error
-    if process.returncode:
-        message = " ".join(process.stderr.decode(errors="replace").split())
-        raise StepError(f"{program.name} exited with {process.returncode}: {message[:240]}")
-    return process.stdout
+from corpus import (
+    BUILD,
+    StepError,
+    argument_parser,
+    modules_in,
+    print_list,
+    print_size_comparison,
+    run,
+    size_of,
+    validate,
+)
 
 
 def main() -> int:
@@ -44,14 +35,13 @@ def main() -> int:
         arguments.save.mkdir(parents=True, exist_ok=True)
         if any(arguments.save.samefile(kept) for kept in (arguments.folder, arguments.reference) if kept):
             parser.error("--save would overwrite the modules that are being read")
-    validation = ["--target-env", arguments.target_env, "--scalar-block-layout", "-"]
 
     def check(module: Path) -> bytes | StepError:
         try:
             output = run(BUILD / "hone", ["opt", *arguments.flags.split(), str(module), "-o", "-"], b"")
             if arguments.save:
                 (arguments.save / module.name).write_bytes(output)
-            run(DEPS / "tools" / "bin" / "spirv-val", validation, output)
+            validate(output, arguments.target_env)
         except StepError as error:
             return error
         return output

@@ -1,7 +1,8 @@
-"""What the benchmark scripts share: finding modules, measuring their size, and comparing sizes."""
+"""What the benchmark scripts share: running tools, finding modules, measuring their size, and comparing sizes."""
 
 import argparse
 import os
+import subprocess
 from array import array
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +11,37 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("HONE_BUILD", ROOT / "build"))
 DEPS = Path(os.environ.get("HONE_DEPS", ROOT / ".deps"))
+TIMEOUT_SECONDS = 60
 
 MAGIC = 0x07230203
 HEADER_WORDS = 5
 OP_FUNCTION = 54
 OP_LOOP_MERGE = 246
 LOOP_CONTROL_UNROLL = 1
+
+
+class StepError(Exception):
+    """A program refused a module, crashed or hung."""
+
+
+def run(program: Path, arguments: list[str], stdin: bytes) -> bytes:
+    command = [str(program), *arguments]
+    try:
+        process = subprocess.run(command, input=stdin, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
+    except subprocess.TimeoutExpired as error:
+        raise StepError(f"{program.name} ran for over {TIMEOUT_SECONDS} s") from error
+    if process.returncode:
+        message = " ".join(process.stderr.decode(errors="replace").split())
+        raise StepError(f"{program.name} exited with {process.returncode}: {message[:240]}")
+    return process.stdout
+
+
+def run_tool(name: str, arguments: list[str], stdin: bytes) -> bytes:
+    return run(DEPS / "tools" / "bin" / name, arguments, stdin)
+
+
+def validate(module: bytes, target_env: str = "vulkan1.3") -> None:
+    run_tool("spirv-val", ["--target-env", target_env, "--scalar-block-layout", "-"], module)
 
 
 class Size(NamedTuple):

@@ -3,7 +3,7 @@
 // Both figures are 0 where the optimiser refused the file. compare.py makes reports of these lines.
 #define _GNU_SOURCE
 #include "heap.h"
-#include "optimiser.h"
+#include "support.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -11,10 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
 
-enum { EXIT_ERROR = 2, MAX_FLAGS = 256, CONTENDER_COUNT = 2 };
+enum { MAX_FLAGS = 256, CONTENDER_COUNT = 2 };
 
 static const char usage[] =
     "usage: hone-measure [--hone=FLAGS] [--spirv-opt=FLAGS] [--runs=N] [--save=FOLDER] FILE...\n"
@@ -35,32 +33,6 @@ static void enter(Contender *contender, char *flags) {
     }
 }
 
-static uint32_t *read_module(const char *path, size_t *count) {
-    FILE *file = fopen(path, "rb");
-    struct stat status;
-    if (!file || fstat(fileno(file), &status) != 0) err(EXIT_ERROR, "%s", path);
-    *count = (size_t)status.st_size / sizeof(uint32_t);
-    uint32_t *words = calloc(*count + 1, sizeof *words);
-    if (!words || fread(words, sizeof *words, *count, file) != *count) err(EXIT_ERROR, "%s", path);
-    fclose(file);
-    return words;
-}
-
-static void save_module(const char *folder, const char *optimiser, const char *input_path, Words module) {
-    char *path = NULL;
-    if (asprintf(&path, "%s/%s/%s", folder, optimiser, basename(input_path)) < 0) err(EXIT_ERROR, "%s", folder);
-    FILE *file = fopen(path, "wb");
-    if (!file || fwrite(module.words, sizeof *module.words, module.count, file) != module.count || fclose(file) != 0)
-        err(EXIT_ERROR, "%s", path);
-    free(path);
-}
-
-static uint64_t thread_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
-
 // The first run, on a new session, gives the memory figure and is not timed, since counting slows allocation.
 static void measure(Contender *contender, const char *path, Words input, long runs, const char *save_folder) {
     const Optimiser *optimiser = contender->optimiser;
@@ -79,6 +51,7 @@ static void measure(Contender *contender, const char *path, Words input, long ru
         uint64_t elapsed = thread_nanoseconds() - start;
         if (elapsed < best) best = elapsed;
     }
+    if (!succeeded) warnx("%s: %s failed", path, optimiser->name);
     if (succeeded && save_folder) save_module(save_folder, optimiser->name, path, output);
     optimiser->close(session);
     printf("%s\t%" PRIu64 "\t%zu\t%s\n", optimiser->name, succeeded ? best : 0, succeeded ? peak_bytes : 0, path);

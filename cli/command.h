@@ -46,6 +46,7 @@ extern const Command opt_command;
 extern const Command deps_command;
 extern const Command lint_command;
 extern const Command cfg_command;
+extern const Command link_command;
 extern const Command dump_command;
 
 // Runs hone, given its arguments in UTF-8.

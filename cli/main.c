@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &opt_command, &deps_command, &lint_command, &cfg_command, &dump_command, NULL,
+    &opt_command, &link_command, &deps_command, &lint_command, &cfg_command, &dump_command, NULL,
 };
 
 static void print_overview(FILE *stream) {

@@ -353,6 +353,77 @@ typedef struct hone_cfg {
 /* Describes the control flow of a SPIR-V or DXIL module. */
 HONE_API hone_status hone_cfg_compute(hone_context *context, const void *input, size_t size, hone_cfg *cfg);
 
+/* ---- Specialising at load time ---- */
+
+typedef struct hone_prepared hone_prepared;
+
+/* These two are laid out as VkSpecializationMapEntry and VkSpecializationInfo are. */
+typedef struct hone_spec_entry {
+    uint32_t id;
+    uint32_t offset; /* of the value in `data` */
+    size_t size;     /* that of the constant's type; 4 for a boolean */
+} hone_spec_entry;
+
+typedef struct hone_spec_info {
+    uint32_t entry_count;
+    const hone_spec_entry *entries;
+    size_t data_size;
+    const void *data;
+} hone_spec_info;
+
+/* Applies `options`, and "-O" if they lack it, to the SPIR-V module in `input`, and keeps the result for
+ * hone_specialize. `*prepared` uses the context's allocator, but needs neither the context, `input` nor `options`
+ * afterwards. It never changes, so any number of threads may use it at once. After an error it is NULL. */
+HONE_API hone_status hone_prepare(hone_context *context, const void *input, size_t size, const hone_options *options,
+                                  hone_prepared **prepared);
+
+/* Points `output` at the optimised module in which each specialisation constant is fixed: at its value in `values`, or
+ * else at its default. `values` may be NULL. As in Vulkan, an entry whose id the module lacks has no effect. An entry
+ * of the wrong size or outside `data`, or a value that leaves an array no elements, gives HONE_ERROR_ARGUMENT. */
+HONE_API hone_status hone_specialize(hone_context *context, const hone_prepared *prepared, const hone_spec_info *values,
+                                     hone_bytes *output);
+
+/* Frees a prepared module. NULL is allowed. */
+HONE_API void hone_prepared_destroy(hone_prepared *prepared);
+
+/* ---- Linking the stages of a pipeline ---- */
+
+enum { HONE_LINK_PACK = 1 }; /* also move the varyings into as few locations as their types and interpolation allow */
+
+/* What a stage writes besides built-ins. A 64-bit number counts as two components. */
+typedef struct hone_varyings {
+    uint32_t components, locations;
+} hone_varyings;
+
+typedef struct hone_linked_stage {
+    hone_bytes module;
+    const char *stage;           /* "vertex", "fragment" and so on */
+    hone_varyings before, after; /* zero for a stage that feeds no other */
+} hone_linked_stage;
+
+/* A vertex attribute or a descriptor that some stage declared, and that no linked stage uses. */
+typedef struct hone_unused {
+    const char *name; /* may be empty */
+    int is_attribute;
+    uint32_t location;     /* of an attribute */
+    uint32_t set, binding; /* of a descriptor */
+    int by_linking;        /* it is still used when each stage is optimised alone */
+} hone_unused;
+
+typedef struct hone_link_result {
+    const hone_linked_stage *stages; /* one for each module, in the caller's order */
+    const hone_unused *unused;       /* attributes by location, then descriptors by set and binding */
+    size_t unused_count;
+    size_t failed; /* after an error, the index of the module that the message is about */
+} hone_link_result;
+
+/* Optimises the stages of one graphics pipeline together. `modules` are `count` SPIR-V modules with one entry point
+ * each, in any order. Each gets `options`, and "-O" if they lack it. Then constant and duplicate varyings are carried
+ * forwards, and those that no later stage needs go, with their code. `flags` is 0 or HONE_LINK_PACK. The results work
+ * only with each other. Stages that do not match give HONE_ERROR_INVALID. */
+HONE_API hone_status hone_link(hone_context *context, const hone_bytes *modules, size_t count,
+                               const hone_options *options, uint32_t flags, hone_link_result *result);
+
 #ifdef __cplusplus
 }
 #endif

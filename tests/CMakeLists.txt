@@ -24,5 +24,11 @@ endforeach()
 add_library(compat_from_c OBJECT EXCLUDE_FROM_ALL compat/from_c.c)
 target_link_libraries(compat_from_c PRIVATE hone_spirv_tools)
 
+foreach(name link specialize)
+  add_executable(example-${name} ${PROJECT_SOURCE_DIR}/examples/${name}.c)
+  target_link_libraries(example-${name} PRIVATE hone_objects)
+  set_target_properties(example-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+
 add_test(NAME pytest COMMAND ${HONE_DEPS}/python/bin/pytest -q -n auto WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(pytest PROPERTIES ENVIRONMENT "HONE_BUILD=${PROJECT_BINARY_DIR};HONE_DEPS=${HONE_DEPS}")

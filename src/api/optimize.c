@@ -1,4 +1,5 @@
 #include "api/load.h"
+#include "api/run.h"
 #include "dxil/dxil.h"
 #include "ir/print.h"
 #include "opt/passes.h"
@@ -38,12 +39,10 @@ static void explain(hone_context *context, void *data) {
 hone_status hone_optimize(hone_context *context, const void *input, size_t size, const hone_options *options,
                           hone_bytes *output) {
     *output = (hone_bytes){0};
-    const uint32_t id_bound = context->limits.id_bound;
-    if (options->max_id_bound) context->limits.id_bound = options->max_id_bound;
     Request request = {input, size, options, output};
-    const hone_status status = context_run(context, optimize, &request);
-    if (status == HONE_ERROR_ILLEGAL && options->engines & ENGINE_LEGALIZE) context_run(context, explain, &request);
-    context->limits.id_bound = id_bound;
+    const hone_status status = run_with_options(context, options, optimize, &request);
+    if (status == HONE_ERROR_ILLEGAL && options->engines & ENGINE_LEGALIZE)
+        run_with_options(context, options, explain, &request);
     return status;
 }
 

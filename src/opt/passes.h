@@ -40,6 +40,12 @@ bool sweep(Module *module, Function *function, bool privates); // true if simpli
 bool tidy(Module *module, Function *function);                 // true if simplify could now do more
 bool unroll(Module *module, Function *function);               // true if it unrolled a loop; promote must follow
 
+// Does a conditional inside the selection use its merge block as an early exit? The merge must then stay.
+bool has_early_exit(const Block *header);
+
+// The label that a switch, whose refs are resolved, goes to for `selector`.
+Inst *switch_target(const Inst *branch, uint64_t selector);
+
 // Repeats each image or sampler load, and what is made from one, in every block that uses it.
 // Returns true if it repeated any, which may leave the originals unused.
 bool localize_handles(Module *module, Function *function);

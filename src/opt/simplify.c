@@ -176,8 +176,7 @@ static void simplify_phi(Simplifier *simplifier, Inst *phi) {
 
 // ---- Branches ----
 
-// Does a conditional inside the selection use its merge block as an early exit? The merge must then stay.
-static bool has_early_exit(const Block *header) {
+bool has_early_exit(const Block *header) {
     const Block *merge = block_merge(header);
     for (uint32_t i = 0; i < merge->pred_count; i++) {
         const Block *from = merge->preds[i];
@@ -227,11 +226,7 @@ static void simplify_conditional(Simplifier *simplifier, Block *block) {
         take_branch(simplifier, block, branch->refs[condition ? 1 : 2]);
 }
 
-// The switch keeps its merge, since the case may break to it; tidy removes it if it can.
-static void simplify_switch(Simplifier *simplifier, Block *block) {
-    const Inst *branch = block->last;
-    uint64_t selector = 0;
-    if (branch->ref_count == 2 || !constant_bits(branch->refs[0], &selector)) return;
+Inst *switch_target(const Inst *branch, uint64_t selector) {
     const uint32_t width = type_width(branch->refs[0]->type);
     const uint32_t words = width > 32 ? 2 : 1;
     Inst *label = branch->refs[1];
@@ -241,6 +236,15 @@ static void simplify_switch(Simplifier *simplifier, Block *block) {
         if (width < 32) value &= (1U << width) - 1;
         if (value == selector) label = branch->refs[i + 2];
     }
+    return label;
+}
+
+// The switch keeps its merge, since the case may break to it; tidy removes it if it can.
+static void simplify_switch(Simplifier *simplifier, Block *block) {
+    const Inst *branch = block->last;
+    uint64_t selector = 0;
+    if (branch->ref_count == 2 || !constant_bits(branch->refs[0], &selector)) return;
+    Inst *label = switch_target(branch, selector);
     cfg_set_terminator(simplifier->module, block, OpSwitch, REFS(branch->refs[0], label), NO_LITERALS);
     simplifier->branch_folded = true;
 }

@@ -9,13 +9,13 @@
 #include "opt/fold.h"
 #include "spirv/grammar.h"
 
-static bool is_spec_scalar(const Inst *inst) {
+bool spec_is_scalar(const Inst *inst) {
     if (inst->op == OpSpecConstant) return inst->literal_count != 0;
     return (inst->op == OpSpecConstantTrue || inst->op == OpSpecConstantFalse) && inst->type->op == OpTypeBool;
 }
 
 bool spec_id_of(const Module *module, const Inst *inst, uint32_t *id) {
-    if (!is_spec_scalar(inst) || !decoration_find(module, inst, NO_MEMBER, DecorationSpecId)) return false;
+    if (!spec_is_scalar(inst) || !decoration_find(module, inst, NO_MEMBER, DecorationSpecId)) return false;
     *id = decoration_value(module, inst, NO_MEMBER, DecorationSpecId, 0);
     return true;
 }
@@ -29,11 +29,11 @@ void spec_set_default(Inst *constant, uint64_t bits) {
     for (uint32_t i = 0; i < constant->literal_count; i++) ir_literals(constant)[i] = (uint32_t)(bits >> 32 * i);
 }
 
-static Inst *default_of(Module *module, const Inst *scalar) {
+uint64_t spec_default(const Inst *scalar) {
     uint64_t bits = scalar->op == OpSpecConstantTrue;
     if (scalar->op == OpSpecConstant)
         for (uint32_t i = 0; i < scalar->literal_count; i++) bits |= (uint64_t)ir_literal(scalar, i) << 32 * i;
-    return constant_scalar(module, scalar->type, bits);
+    return bits;
 }
 
 static Inst *composite_of(Module *module, const Inst *inst, uint32_t op) {
@@ -48,12 +48,16 @@ static Inst *composite_of(Module *module, const Inst *inst, uint32_t op) {
     return ir_intern(module, op, inst->type, refs_from(inst, 0), NO_LITERALS);
 }
 
-static Inst *result_of(Module *module, const Inst *inst) {
+const Inst *spec_operation(Module *module, const Inst *inst) {
     const uint32_t op = ir_literal(inst, 0);
     if (op >= OP_GLSL_BASE || !op_has(op, TRAIT_NUMBERED)) return NULL;
-    if (inst->ref_count + inst->literal_count <= op_shapes[op].required) return NULL;
-    const Inst *operation = ir_create(module, op, inst->type, refs_from(inst, 0), literals_from(inst, 1));
-    return fold_evaluate(module, operation, operation->refs);
+    if (!inst->ref_count || inst->ref_count + inst->literal_count <= op_shapes[op].required) return NULL;
+    return ir_create(module, op, inst->type, refs_from(inst, 0), literals_from(inst, 1));
+}
+
+static Inst *result_of(Module *module, const Inst *inst) {
+    const Inst *operation = spec_operation(module, inst);
+    return operation ? fold_evaluate(module, operation, operation->refs) : NULL;
 }
 
 static Inst *value_of(Module *module, const Inst *inst, bool freeze) {
@@ -61,7 +65,7 @@ static Inst *value_of(Module *module, const Inst *inst, bool freeze) {
     case OpSpecConstantComposite: return composite_of(module, inst, OpConstantComposite);
     case OpSpecConstantCompositeReplicateEXT: return composite_of(module, inst, OpConstantCompositeReplicateEXT);
     case OpSpecConstantOp: return result_of(module, inst);
-    default: return freeze && is_spec_scalar(inst) ? default_of(module, inst) : NULL;
+    default: return freeze && spec_is_scalar(inst) ? constant_scalar(module, inst->type, spec_default(inst)) : NULL;
     }
 }
 

@@ -4,6 +4,12 @@
 
 #include "opt/options.h"
 
+bool spec_is_scalar(const Inst *inst); // an OpSpecConstant, or a boolean one
+uint64_t spec_default(const Inst *scalar);
+
+// What an OpSpecConstantOp does, as an instruction outside any block; NULL if that is not a pure operation.
+const Inst *spec_operation(Module *module, const Inst *inst);
+
 // Gets the SpecId of a scalar specialisation constant. False for anything else.
 bool spec_id_of(const Module *module, const Inst *inst, uint32_t *id);
 
