@@ -1,9 +1,11 @@
 """What -O and -Os remove beyond the folding rules, each beside a shader in which it must stay."""
 
+import re
+
 import pytest
 
 from execution import assert_same
-from support import body_opcodes, compile_glsl, optimise
+from support import assemble, body_opcodes, compile_glsl, disassemble, optimise
 
 HEADER = """#version 450
 layout(local_size_x = 4) in;
@@ -55,3 +57,39 @@ def test_an_endless_loop_stays_only_if_it_has_an_effect(body, loops):
 
 def test_a_loop_with_its_test_at_the_end_is_one_block():
     assert opcodes("void main() { int i = a[0]; do { i += 3; } while (i < 20); b[0] = i; }").count("OpLabel") == 3
+
+
+# Too long to inline at three calls.
+MIXER = "for (int i = 0; i < 3; i++) r = (r * 31 + a[i]) ^ (r >> 3) ^ (r * r + b[i]) ^ (r / 7 - a[i + 3]);"
+
+
+def test_a_parameter_that_is_only_read_is_passed_by_value():
+    module = compile_glsl(f"""{HEADER}
+        struct Pair {{ int x; ivec2 y; }};
+        int mixed(int k, Pair p, inout int calls) {{ int r = k + p.x * p.y.y; calls++; {MIXER} return r; }}
+        void main() {{
+            int calls = 0, sum = 0;
+            Pair p = Pair(a[6], ivec2(1, a[7]));
+            sum = mixed(1, p, calls) + mixed(a[0], p, calls) + mixed(a[1], Pair(2, ivec2(3)), calls);
+            if (gl_GlobalInvocationID.x == 0) b[7] = sum + calls;
+        }}""")
+    small = optimise(module, "-Os")
+    assert body_opcodes(small).count("OpFunctionCall") == 3
+    assert body_opcodes(small).count("OpVariable") == 3  # for `calls`
+    assert_same(module, small)
+
+
+def test_a_parameter_that_another_can_change_stays_a_pointer():
+    source = f"""{HEADER}
+        int mixed(inout int written, inout int read) {{ written += 5; int r = read; {MIXER} return r; }}
+        void main() {{
+            int x = a[0], y = a[1];
+            int sum = mixed(x, y) + mixed(y, x) + mixed(x, y);
+            if (gl_GlobalInvocationID.x == 0) b[7] = sum;
+        }}"""
+    # glslang gives each argument a variable of its own, so make the calls pass the first one twice.
+    text, calls = re.subn(r"(OpFunctionCall \S+ \S+) (\S+) \S+", r"\1 \2 \2", disassemble(compile_glsl(source)))
+    assert calls == 3
+    small = optimise(assemble(text), "-Os")
+    assert body_opcodes(small).count("OpFunctionCall") == 3
+    assert_same(assemble(text), small)

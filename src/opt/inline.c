@@ -145,6 +145,7 @@ bool inline_calls(Module *module, Function *function, InlinePlan *plan) {
     while (inliner.pending.count) {
         Inst *call = VECTOR_POP(inliner.pending);
         Callee *callee = plan_of(plan, call_target(call));
+        if (callee && callee->takes_values) load_arguments(module, call);
         if (callee && callee->inlined) {
             inline_call(&inliner, call, --callee->sites_left == 0);
             changed = true;

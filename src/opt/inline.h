@@ -5,9 +5,11 @@
 #include "analysis/call_graph.h"
 
 typedef struct Callee {
-    uint32_t sites_left;   // the last of them takes the body away instead of copying it
-    bool inlined;          // it must have been through merge_returns
-    bool illegal_argument; // some call passes a pointer that a legal call may not
+    uint32_t sites_left;    // the last of them takes the body away instead of copying it
+    bool inlined;           // it must have been through merge_returns
+    bool illegal_argument;  // some call passes a pointer that a legal call may not
+    bool arguments_overlap; // some call may pass two pointers to the same memory
+    bool takes_values;      // where its calls may still pass pointers
 } Callee;
 
 typedef struct InlinePlan {
@@ -34,6 +36,11 @@ typedef enum Verdict {
 
 Verdict plan_verdict(const InlinePlan *plan, const Function *function);
 bool plan_accepts(const InlinePlan *plan, const Function *function);
+
+// Turns the pointer parameters that a function only reads into values. inline_calls then mends each call to it.
+void take_parameters_by_value(InlinePlan *plan, Function *function);
+void load_arguments(Module *module, Inst *call);
+bool arguments_may_overlap(Module *module, const Inst *call);
 
 // Replaces each call to an `inlined` callee with its body. Returns true if there was any.
 bool inline_calls(Module *module, Function *function, InlinePlan *plan);

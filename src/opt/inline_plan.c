@@ -3,11 +3,13 @@
 #include "opt/inline.h"
 #include "opt/passes.h"
 
-static void find_illegal_arguments(InlinePlan *plan, const Function *caller) {
+static void inspect_arguments(InlinePlan *plan, const Function *caller) {
     for (uint32_t i = 0; i < caller->calls.count; i++) {
         const Inst *call = caller->calls.items[i];
         if (!call_is_live(call)) continue;
         const Function *callee = call_target(call);
+        if (plan->engines & ENGINE_FOR_SIZE && arguments_may_overlap(plan->module, call))
+            plan->callees[callee->index].arguments_overlap = true;
         for (uint32_t k = 0; k < callee->params.count; k++) {
             const Inst *argument = ir_ref(call, k + 1);
             if (argument->type != callee->params.items[k]->type ||
@@ -23,9 +25,9 @@ InlinePlan plan_start(Module *module, uint32_t engines) {
     plan.callees = ARENA_ARRAY(module->arena, Callee, plan.count);
     for (uint32_t i = 0; i < plan.count; i++)
         plan.callees[i] = (Callee){.sites_left = plan.graph.nodes[i].call_sites + plan.graph.nodes[i].pinned};
-    if (engines & ENGINE_LEGALIZE)
+    if (engines & (ENGINE_LEGALIZE | ENGINE_FOR_SIZE))
         for (uint32_t i = 0; i < plan.graph.callees_first.count; i++)
-            find_illegal_arguments(&plan, plan.graph.callees_first.items[i]);
+            inspect_arguments(&plan, plan.graph.callees_first.items[i]);
     return plan;
 }
 
@@ -67,7 +69,8 @@ static bool is_smaller_inlined(const Function *function, uint32_t sites) {
 }
 
 bool plan_accepts(const InlinePlan *plan, const Function *function) {
-    if (plan->engines & ENGINE_INTERPOLATION && (plan_of(plan, function)->illegal_argument || is_illegal_alone(plan->module, function)))
+    if (plan->engines & ENGINE_INTERPOLATION &&
+        (plan_of(plan, function)->illegal_argument || is_illegal_alone(plan->module, function)))
         return true;
     return !forbids_inlining(function) && is_smaller_inlined(function, plan_of(plan, function)->sites_left);
 }
