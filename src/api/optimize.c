@@ -20,7 +20,7 @@ static void optimize(hone_context *context, void *data) {
         if (options->spirv_only)
             context_fail(context, HONE_ERROR_UNSUPPORTED,
                          "%s is not offered for DXIL, whose one pass is --legalize-interpolation", options->spirv_only);
-        run_steps(module, options);
+        if (options->engines & ENGINE_INTERPOLATION) dxil_legalize_interpolation(module);
         *request->output = dxil_write(module);
         return;
     }

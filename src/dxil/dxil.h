@@ -46,6 +46,7 @@ enum {
 };
 
 enum {
+    FLAG_INPUT = 1 << 13,        // a parameter that holds an input of the shader; set only while legalising
     FLAG_WIDE_INDEX = 1 << 14,   // the constant index that became a literal, or the dropped 0, was an i64
     FLAG_WAS_CONSTANT = 1 << 15, // a constant expression, made an instruction
 };
@@ -183,6 +184,12 @@ bool dxil_view_state_in_psv(Module *module, Literals *words);
 // Stores `words`, and each element's `dynamic_mask` as the caller has left it, in the metadata and PSV0 that dxil_write
 // will write. The module must have one entry point.
 void dxil_store_view_state(Module *module, Literals words);
+
+// ---- Passes ----
+
+// Leaves no variable between an input and the high-level operation that interpolates it, or fails with the line of one
+// whose operand is no input. Final DXIL has nothing to change.
+void dxil_legalize_interpolation(Module *module);
 
 // ---- Reading and writing ----
 

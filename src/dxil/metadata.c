@@ -64,3 +64,13 @@ Inst *metadata_inst(Module *module, uint32_t index) {
     VECTOR_PUSH(module->arena, module->sources, node->inst);
     return node->inst;
 }
+
+Metadata metadata_record(Module *module, uint32_t code, const uint64_t *operands, uint32_t count) {
+    return (Metadata){
+        .operands = arena_copy(module->arena, operands, count * sizeof(uint64_t)), .count = count, .code = code};
+}
+
+uint32_t metadata_add(Module *module, Metadata node) {
+    VECTOR_PUSH(module->arena, dxil_of(module)->metadata, node);
+    return dxil_of(module)->metadata.count;
+}

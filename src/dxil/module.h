@@ -42,12 +42,21 @@ typedef struct DxilVariable {
     Record record;
 } DxilVariable;
 
+// The high-level operations that hone tells apart, by their names.
+typedef enum HighLevelGroup {
+    HL_OTHER,
+    HL_INTRINSIC,     // a function of HLSL's library
+    HL_MATRIX_ACCESS, // reads a matrix as a vector, or points at some of its elements
+    HL_PRECISE_MARKER,
+} HighLevelGroup;
+
 typedef struct DxilFunction {
     Record record;
     DxilScope scope;
     InstVector expressions; // pairs of a FLAG_WAS_CONSTANT instruction and its constant
     InstVector allocas;     // pairs of an OpDxilAllocaSite and its variable
     uint32_t call_op;       // what a call to it becomes
+    HighLevelGroup group;
     DxilMemoryEffect effect;
     bool edited; // a pass has run on it, so its unreachable blocks are gone
 } DxilFunction;
@@ -81,6 +90,10 @@ static inline Inst *dxil_value_type(Module *module, const Inst *value) {
 
 static inline bool dxil_type_is_integer(const Inst *type) { return type->op == OpTypeInt || type->op == OpTypeBool; }
 
+static inline bool linkage_is_external(Record global) {
+    return global.operands[GLOBAL_LINKAGE] != LINKAGE_INTERNAL && global.operands[GLOBAL_LINKAGE] != LINKAGE_PRIVATE;
+}
+
 Inst *dxil_type_array(Module *module, Inst *element, uint32_t length);
 Inst *dxil_type_vector(Module *module, Inst *scalar, uint32_t lanes); // even of one lane
 
@@ -100,6 +113,12 @@ void sources_read(Module *module);
 
 // The OpString or OpDxilMetadata that stands for a node.
 Inst *metadata_inst(Module *module, uint32_t index);
+
+// A node with a copy of `operands`, which is not yet in the module.
+Metadata metadata_record(Module *module, uint32_t code, const uint64_t *operands, uint32_t count);
+
+// Returns what a tuple holds for the new node: its index plus one. Pointers to nodes keep showing them as they were.
+uint32_t metadata_add(Module *module, Metadata node);
 
 // Where the tuples of an entry point keep what hone reads and changes.
 enum { ENTRY_FUNCTION, ENTRY_NAME, ENTRY_SIGNATURES, ENTRY_RESOURCES, ENTRY_PROPERTIES };

@@ -34,8 +34,7 @@ DxilMemoryEffect dxil_memory_effect(const Module *module, const Function *functi
 }
 
 bool dxil_is_external(const Module *module, const Function *function) {
-    const uint64_t linkage = dxil_function(module, function)->record.operands[GLOBAL_LINKAGE];
-    return linkage != LINKAGE_INTERNAL && linkage != LINKAGE_PRIVATE;
+    return linkage_is_external(dxil_function(module, function)->record);
 }
 
 static uint32_t field(const Module *module, const Metadata *node, uint32_t index) {

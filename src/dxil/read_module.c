@@ -189,6 +189,16 @@ static uint32_t call_op_for(const char *name) {
     return starts_with(name, "dx.") || starts_with(name, "llvm.") ? OpDxilIntrinsic : OpFunctionCall;
 }
 
+static HighLevelGroup group_for(const char *name) {
+    static const char *const matrix_accesses[] = {"dx.hl.cast.colMatToVec.",  "dx.hl.cast.rowMatToVec.",
+                                                  "dx.hl.matldst.colLoad.",   "dx.hl.matldst.rowLoad.",
+                                                  "dx.hl.subscript.colMajor", "dx.hl.subscript.rowMajor"};
+    for (size_t i = 0; i < COUNT_OF(matrix_accesses); i++)
+        if (starts_with(name, matrix_accesses[i])) return HL_MATRIX_ACCESS;
+    if (starts_with(name, "dx.hl.op.")) return HL_INTRINSIC;
+    return starts_with(name, "dx.attribute.precise.") ? HL_PRECISE_MARKER : HL_OTHER;
+}
+
 static void classify_functions(Reader *reader) {
     DxilModule *dxil = reader->dxil;
     const DxilMemoryEffect *effects = list_effects(reader);
@@ -200,6 +210,7 @@ static void classify_functions(Reader *reader) {
         each->effect = effects[list];
         const char *name = name_of(reader->module, inst, NO_MEMBER);
         if (name && each->record.operands[FUNCTION_IS_DECLARATION]) each->call_op = call_op_for(name);
+        if (each->call_op == OpDxilIntrinsic) each->group = group_for(name);
         if (each->call_op == OpDebugDeclare) dxil->debug_declare = inst;
         if (each->call_op == OpDebugValue) dxil->debug_value = inst;
     }

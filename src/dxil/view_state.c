@@ -20,20 +20,12 @@ Literals dxil_view_state_in_metadata(Module *module) {
     return (Literals){words, count};
 }
 
-// Each of these returns what a tuple holds for the new node: its index plus one.
-static uint64_t add_node(Module *module, Metadata node) {
-    VECTOR_PUSH(module->arena, dxil_of(module)->metadata, node);
-    return dxil_of(module)->metadata.count;
-}
-
 static uint64_t add_value(Module *module, Inst *value) {
-    return add_node(module, (Metadata){.value = value, .code = METADATA_VALUE});
+    return metadata_add(module, (Metadata){.value = value, .code = METADATA_VALUE});
 }
 
 static Metadata tuple_of(Module *module, const uint64_t *operands, uint32_t count) {
-    return (Metadata){.operands = arena_copy(module->arena, operands, count * sizeof(uint64_t)),
-                      .count = count,
-                      .code = METADATA_NODE};
+    return metadata_record(module, METADATA_NODE, operands, count);
 }
 
 static void remove_state(Module *module) {
@@ -72,7 +64,7 @@ static void store_words(Module *module, Literals words) {
     }
     remove_state(module);
     if (!array) return;
-    const uint64_t value = add_value(module, array), tuple = add_node(module, tuple_of(module, &value, 1));
+    const uint64_t value = add_value(module, array), tuple = metadata_add(module, tuple_of(module, &value, 1));
     const NamedMetadata named = {VIEW_STATE_NAME, tuple_of(module, &tuple, 1)};
     VECTOR_PUSH(module->arena, dxil->named_metadata, named);
 }
@@ -90,7 +82,7 @@ static uint64_t properties_with_mask(Module *module, const Metadata *old, uint32
             list.items[list.count++] = add_value(module, constant_u32(module, mask));
             placed = true;
         }
-        if (at_end) return list.count ? add_node(module, tuple_of(module, list.items, list.count)) : 0;
+        if (at_end) return list.count ? metadata_add(module, tuple_of(module, list.items, list.count)) : 0;
         if (tag == ELEMENT_DYNAMIC_MASK_TAG) continue;
         list.items[list.count++] = old->operands[i];
         list.items[list.count++] = old->operands[i + 1];
@@ -110,10 +102,10 @@ static uint64_t signature_with_masks(Module *module, const Metadata *old, DxilSi
             continue;
         const Metadata element = tuple_of(module, node->operands, node->count);
         element.operands[ELEMENT_PROPERTIES] = properties_with_mask(module, properties, mask);
-        list.operands[i] = add_node(module, element);
+        list.operands[i] = metadata_add(module, element);
         changed = true;
     }
-    return changed ? add_node(module, list) : 0;
+    return changed ? metadata_add(module, list) : 0;
 }
 
 static void store_masks(Module *module, const DxilEntry *entry) {
@@ -128,7 +120,7 @@ static void store_masks(Module *module, const DxilEntry *entry) {
         if (made) signatures.operands[kind] = made;
         changed |= made != 0;
     }
-    if (changed) node->operands[ENTRY_SIGNATURES] = add_node(module, signatures);
+    if (changed) node->operands[ENTRY_SIGNATURES] = metadata_add(module, signatures);
 }
 
 void dxil_store_view_state(Module *module, Literals words) {

@@ -168,17 +168,17 @@ static bool is_written(const Writer *writer, const Inst *value) {
 }
 
 void write_symbols(Writer *writer, const BitBlock *outer, const DxilScope *scope) {
-    if (!scope->named.count || writer->numbering) return;
-    const BitBlock block = begin_block(writer, outer, BLOCK_SYMBOLS);
-    for (uint32_t i = 0; i < scope->named.count; i++) {
+    BitBlock block = {0};
+    for (uint32_t i = 0; !writer->numbering && i < scope->named.count; i++) {
         Inst *value = scope->named.items[i];
         const char *name = is_written(writer, value) ? name_of(writer->module, value, NO_MEMBER) : NULL;
         if (!name) continue;
+        if (!block.id) block = begin_block(writer, outer, BLOCK_SYMBOLS);
         put(writer, value_number(writer, value));
         put_string(writer, name, strlen(name));
         emit(writer, &block, value->op == OpLabel ? ABOUT_BLOCK : ABOUT_VALUE);
     }
-    end_block(writer, &block);
+    if (block.id) end_block(writer, &block);
 }
 
 // LLVM ignores a list whose length is no longer the number of uses.

@@ -138,8 +138,30 @@ static const Inst *find_covering_store(const Local *local) {
 
 static bool is_dead(const Inst *store, const Inst *cover) { return cover && comes_before(store, cover); }
 
-// Finds the memory whose parts are all that is ever stored to the same parts of the variable.
-static bool find_original(const Forwarder *forwarder, const Local *local, const Inst *cover, Place *original) {
+// DXC splits an array of vectors into an array for each lane. Takes the lane off the end of `source`, and returns true
+// if it is the one that `lane` has from earlier stores.
+static bool remove_lane(Place *source, Place *lane) {
+    if (!source->depth || !source->path[source->depth - 1].known) return false;
+    if (!lane->depth) lane->path[lane->depth++] = source->path[source->depth - 1];
+    return remove_tail(source, lane->path, 1);
+}
+
+static bool holds_one_lane(const Inst *own, const Inst *original) {
+    for (; own->op == OpTypeArray && have_same_shape(own, original); own = ir_ref(own, 0))
+        original = ir_ref(original, 0);
+    return original->op == OpTypeVector && original->refs[0] == own;
+}
+
+static bool has_whole_load(const Local *local) {
+    for (uint32_t i = 0; i < local->loads.count; i++)
+        if (ir_is_live(local->loads.items[i]) && type_is_aggregate(local->loads.items[i]->type)) return true;
+    return false;
+}
+
+// Finds the memory whose parts are all that is ever stored to the same parts of the variable; or with `lane`, that of
+// whose vectors it holds one lane each.
+static bool find_original(const Forwarder *forwarder, const Local *local, const Inst *cover, Place *original,
+                          Place *lane) {
     if (local->variable->ref_count && !cover) return false;
     original->root = NULL;
     for (uint32_t i = 0; i < local->stores.count; i++) {
@@ -147,6 +169,7 @@ static bool find_original(const Forwarder *forwarder, const Local *local, const 
         if (is_dead(store, cover) || ir_ref(store, 1)->op == OpUndef) continue;
         Place source, target;
         if (!find_source(ir_ref(store, 1), 0, &source) || !place_of_pointer(ir_ref(store, 0), &target) ||
+            (lane && (!remove_lane(&source, lane) || type_is_aggregate(ir_ref(store, 1)->type))) ||
             !remove_tail(&source, target.path, target.depth))
             return false;
         if (!original->root) *original = source;
@@ -158,6 +181,7 @@ static bool find_original(const Forwarder *forwarder, const Local *local, const 
         if (!original->path[i].known && (!cover || ir_ref(cover, 1)->op == OpUndef)) return false;
     const Inst *type = place_type(original), *own = type_pointee(local->variable->type);
     if (!type || original->depth + own->extent.depth > MAX_PLACE_DEPTH) return false;
+    if (lane) return holds_one_lane(own, type) && !has_whole_load(local);
     return own->flags & FLAG_OPAQUE ? type_member_count(type) == type_member_count(own)
                                     : differ_only_in_layout(forwarder->module, type, own);
 }
@@ -166,12 +190,13 @@ static void remove_stores(const Local *local) {
     for (uint32_t i = 0; i < local->stores.count; i++) ir_remove(local->stores.items[i]);
 }
 
-static bool read_from_original(Module *module, const Local *local, const Place *original) {
+static bool read_from_original(Module *module, const Local *local, const Place *original, const Place *lane) {
     for (uint32_t i = 0; i < local->loads.count; i++) {
         Inst *load = local->loads.items[i];
         if (!ir_is_live(load)) continue;
         Place part, source = *original;
-        if (!place_of_pointer(ir_ref(load, 0), &part) || !place_append(&source, &part) || !place_type(&source))
+        if (!place_of_pointer(ir_ref(load, 0), &part) || !place_append(&source, &part) ||
+            !place_append(&source, lane) || !place_type(&source))
             return false;
         Inst *value = place_emit_load(module, load, &source);
         value->flags |= load->flags & FLAG_NON_UNIFORM;
@@ -212,7 +237,7 @@ static bool share_table(const Forwarder *forwarder, const Local *local, Inst *ta
     table->note.inst->flags &= (uint16_t)(variable->flags | ~FLAG_RELAXED);
     for (uint32_t i = 0; i < local->loads.count; i++)
         if (ir_ref(local->loads.items[i], 0) == variable) ir_replace(local->loads.items[i], table);
-    return read_from_original(module, local, &(Place){.root = table->note.inst});
+    return read_from_original(module, local, &(Place){.root = table->note.inst}, &(Place){0});
 }
 
 static bool is_forwardable(const Local *local) {
@@ -229,8 +254,11 @@ static bool forward_local(const Forwarder *forwarder, const Local *local) {
     const Inst *cover = find_covering_store(local);
     Inst *table = forwarder->module->dialect == DIALECT_SPIRV ? find_table(local, cover) : NULL;
     if (table) return share_table(forwarder, local, table);
-    Place original;
-    return find_original(forwarder, local, cover, &original) && read_from_original(forwarder->module, local, &original);
+    Place original, lane = {0};
+    const bool found =
+        find_original(forwarder, local, cover, &original, NULL) ||
+        (forwarder->module->dialect == DIALECT_DXIL && find_original(forwarder, local, cover, &original, &lane));
+    return found && read_from_original(forwarder->module, local, &original, &lane);
 }
 
 bool forward_copies(Module *module, Function *function, Promotion which,

@@ -3,6 +3,7 @@
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
 #include "legal/copies.h"
+#include "opt/fold.h"
 #include "opt/passes.h"
 
 // ---- Promoting ----
@@ -40,8 +41,8 @@ static void note_store(Module *module, uint32_t mark, Inst *store) {
     VECTOR_PUSH(module->scratch, stores->items, store);
 }
 
-// The variables that the interpolants, or the indices that select them, are computed from.
-static InstVector find_feeding_variables(Module *module, Function *function, InterpolantOf *interpolant_of) {
+// Marks all that the interpolants, or the indices that select them, are computed from, and lists its variables.
+static Search find_feeding(Module *module, Function *function, InterpolantOf *interpolant_of) {
     const uint32_t stored = ir_new_mark(module);
     Search search = {.module = module, .seen = ir_new_mark(module)};
     InstVector interpolants = {0};
@@ -57,7 +58,22 @@ static InstVector find_feeding_variables(Module *module, Function *function, Int
         const Inst *inst = VECTOR_POP(search.pending);
         for (uint32_t i = 0; i < inst->ref_count; i += inst->op == OpPhi ? 2 : 1) reach(&search, ir_ref(inst, i));
     }
-    return search.variables;
+    return search;
+}
+
+// An index such as `k + 1` is known once `k` has been promoted.
+static void fold_indices(const Search *search, const Function *function) {
+    for (uint32_t i = 0; i < function->order.count; i++)
+        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
+            if (inst->mark != search->seen || !op_has(inst->op, TRAIT_NUMBERED)) continue;
+            bool of_integers = inst->type->op == OpTypeInt && inst->ref_count;
+            for (uint32_t k = 0; k < inst->ref_count; k++) {
+                inst->refs[k] = ir_ref(inst, k);
+                of_integers = of_integers && type_scalar(inst->refs[k]->type)->op == OpTypeInt;
+            }
+            Inst *known = of_integers ? fold_evaluate(search->module, inst, inst->refs) : NULL;
+            if (known) ir_replace(inst, known);
+        }
 }
 
 static bool is_wanted(const Inst *variable) { return variable->flags & FLAG_TEMPORARY; }
@@ -68,7 +84,9 @@ void promote_interpolants(Module *module, Function *function, bool privates, Int
     enum { MAX_ROUNDS = 4 };
     for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
         const ArenaMark start = arena_mark(module->scratch);
-        const InstVector variables = find_feeding_variables(module, function, interpolant_of);
+        const Search search = find_feeding(module, function, interpolant_of);
+        const InstVector variables = search.variables;
+        fold_indices(&search, function);
         for (uint32_t i = 0; i < variables.count; i++) variables.items[i]->flags |= FLAG_TEMPORARY;
         if (variables.count) {
             promote(module, function, (Promotion){privates, is_wanted});

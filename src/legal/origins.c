@@ -120,16 +120,49 @@ static void follow_shuffle(Tracer *tracer, const Place *place) {
     }
 }
 
-// Any store may be the one that a load sees.
-static bool follow_variable(Tracer *tracer, const Place *place, Origins *origins) {
-    const Local *local = locals_find(&tracer->locals, place->root);
-    if (!local || local->escapes) return false;
-    origins->first_loop = 0;
-    if (place->root->ref_count) follow_value(tracer, place, 0, ir_ref(place->root, 0));
-    for (uint32_t i = 0; i < local->stores.count; i++) {
-        const Inst *store = local->stores.items[i];
+static void note_edge(Origins *origins, const Block *from, const Block *to) {
+    if (from->index >= to->index && to->index < origins->first_loop) origins->first_loop = to->index;
+}
+
+// Follows the stores of `block` that come before position `end`, last first, until one surely wrote `place`.
+static bool follow_stores(Tracer *tracer, const Place *place, InstVector stores, const Block *block, uint64_t end) {
+    uint32_t count = 0;
+    for (uint32_t limit = stores.count; count < limit;) {
+        const uint32_t middle = count + (limit - count) / 2;
+        const Inst *store = stores.items[middle];
+        if (store->block == block ? store->note.number < end : store->block->index < block->index)
+            count = middle + 1;
+        else
+            limit = middle;
+    }
+    while (count-- && stores.items[count]->block == block) {
+        const Inst *store = stores.items[count];
         Place target;
-        if (place_of_pointer(ir_ref(store, 0), &target)) follow_write(tracer, place, &target, ir_ref(store, 1));
+        if (place_of_pointer(ir_ref(store, 0), &target) && follow_write(tracer, place, &target, ir_ref(store, 1)))
+            return true;
+    }
+    return false;
+}
+
+// Follows the stores that `load`, which reads `place`, may see. Returns false if it is not of the function's variables.
+static bool follow_variable(Tracer *tracer, const Place *place, const Inst *load, Origins *origins) {
+    const Local *local = place->root->op == OpVariable ? locals_find(&tracer->locals, place->root) : NULL;
+    if (!local || local->escapes) return false;
+    const uint32_t visit = ir_new_mark(tracer->module);
+    BlockVector *open = &tracer->open_blocks;
+    if (!follow_stores(tracer, place, local->stores, load->block, load->note.number))
+        VECTOR_PUSH(tracer->module->scratch, *open, load->block);
+    while (open->count) {
+        const Block *block = VECTOR_POP(*open);
+        if (!block->index && place->root->ref_count) follow_value(tracer, place, 0, ir_ref(place->root, 0));
+        for (uint32_t i = 0; i < block->pred_count; i++) {
+            Block *from = block->preds[i];
+            note_edge(origins, from, block);
+            if (from->visit == visit) continue;
+            from->visit = visit;
+            if (!follow_stores(tracer, place, local->stores, from, UINT64_MAX))
+                VECTOR_PUSH(tracer->module->scratch, *open, from);
+        }
     }
     return true;
 }
@@ -137,7 +170,6 @@ static bool follow_variable(Tracer *tracer, const Place *place, Origins *origins
 // Follows each value that `place` may be a copy of. Returns false if it is an origin.
 static bool follow_sources(Tracer *tracer, const Place *place, Origins *origins) {
     Inst *inst = place->root;
-    if (inst->op == OpVariable) return follow_variable(tracer, place, origins);
     if (inst->type->op == OpTypePointer) return false;
     Place source = *place;
     switch (inst->op) {
@@ -147,6 +179,7 @@ static bool follow_sources(Tracer *tracer, const Place *place, Origins *origins)
     case OpLoad:
         source.root = ir_ref(inst, 0);
         if (!place_undo_chains(&source)) return false;
+        if (follow_variable(tracer, &source, inst, origins)) return true;
         break;
     case OpCompositeExtract:
     case OpVectorExtractDynamic:
@@ -173,8 +206,7 @@ static bool follow_sources(Tracer *tracer, const Place *place, Origins *origins)
         for (uint32_t i = phi_count(inst); i-- > 0;) {
             const Block *from = phi_block(inst, i);
             if (!from->reachable) continue;
-            if (from->index >= inst->block->index && inst->block->index < origins->first_loop)
-                origins->first_loop = inst->block->index;
+            note_edge(origins, from, inst->block);
             follow_value(tracer, place, 0, phi_value(inst, i));
         }
         return true;

@@ -13,6 +13,7 @@ typedef struct Visit Visit;
 typedef struct Tracer {
     Module *module;
     Locals locals;
+    BlockVector open_blocks; // that the value of a variable may have entered
     Visit **buckets;
     VECTOR(Visit *) pending;
     uint32_t visit_count, bucket_count, trace_count;

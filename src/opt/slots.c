@@ -210,8 +210,10 @@ static bool wants_split(const Slot *slot) {
 }
 
 // `outer_accesses` are those of the enclosing slots, which were split.
-static SlotMode choose_mode(const Slot *slot, uint32_t outer_accesses) {
+static SlotMode choose_mode(const Slots *slots, const Slot *slot, uint32_t outer_accesses) {
     if (slot->escapes) return SLOT_MEMORY;
+    // DXIL allows no aggregate as a value.
+    if (slots->module->dialect == DIALECT_DXIL && type_is_aggregate(slot->type)) return SLOT_SPLIT;
     if (!wants_split(slot)) return SLOT_VALUE;
     const uint64_t whole = (uint64_t)outer_accesses + slot->accesses + (slot->local->variable->ref_count != 0);
     const uint32_t leaves = slot->type->extent.leaves;
@@ -239,7 +241,7 @@ static Inst *variable_for_part(Slots *slots, const Slot *slot) {
 static bool decide(Slots *slots, Slot *slot, uint32_t outer_accesses) {
     const Slot *parent = slot->parent;
     const bool is_inside = parent && parent->mode != SLOT_SPLIT;
-    slot->mode = (uint8_t)(is_inside ? SLOT_INSIDE : choose_mode(slot, outer_accesses));
+    slot->mode = (uint8_t)(is_inside ? SLOT_INSIDE : choose_mode(slots, slot, outer_accesses));
     slot->home = is_inside ? parent->home : slot;
     bool is_read = slot->is_read |= slot->escapes || (parent && parent->is_read);
     outer_accesses += slot->accesses;
