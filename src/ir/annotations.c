@@ -104,7 +104,8 @@ const char *string_unpack(Module *module, Literals words) {
     char *text = arena_alloc(module->arena, (size_t)words.count * 4 + 1);
     for (size_t i = 0; i < words.count; i++) {
         const uint32_t word = words.items[i];
-        memcpy(text + 4 * i, (uint8_t[]){(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24)}, 4);
+        memcpy(text + 4 * i,
+               (uint8_t[]){(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24)}, 4);
     }
     text[(size_t)words.count * 4] = '\0';
     return text;

@@ -109,6 +109,20 @@ Inst *ir_add_local(Module *module, Function *function, Inst *pointee) {
     return variable;
 }
 
+Inst *ir_add_temporary(Module *module, Function *function, Inst *pointee) {
+    Inst *variable = ir_add_local(module, function, pointee);
+    variable->flags = FLAG_TEMPORARY;
+    return variable;
+}
+
+Inst *ir_emit_load(Module *module, Inst *position, Inst *pointer) {
+    return ir_emit(module, position, OpLoad, type_pointee(pointer->type), REFS(pointer), NO_LITERALS);
+}
+
+void ir_emit_store(Module *module, Inst *position, Inst *pointer, Inst *value) {
+    ir_emit(module, position, OpStore, NULL, REFS(pointer, value), NO_LITERALS);
+}
+
 Inst *ir_add_global(Module *module, Inst *inst) {
     VECTOR_PUSH(module->arena, module->globals, inst);
     return inst;

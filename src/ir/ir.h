@@ -347,8 +347,13 @@ static inline void phi_append(Inst *phi, Inst *value, Inst *edge) {
     phi->refs[phi->ref_count++] = edge;
 }
 
-Inst *ir_add_local(Module *module, Function *function, Inst *pointee); // a new Function variable
-Inst *ir_add_global(Module *module, Inst *inst);                       // adds it to Module.globals as it is
+Inst *ir_add_local(Module *module, Function *function, Inst *pointee);     // a new Function variable
+Inst *ir_add_global(Module *module, Inst *inst);                           // adds it to Module.globals as it is
+Inst *ir_add_temporary(Module *module, Function *function, Inst *pointee); // a local with FLAG_TEMPORARY
+
+// Both put a plain access through a typed pointer before `position`.
+Inst *ir_emit_load(Module *module, Inst *position, Inst *pointer);
+void ir_emit_store(Module *module, Inst *position, Inst *pointer, Inst *value);
 
 // Counts instructions made by inlining or unrolling against the limit.
 void ir_count_growth(Module *module, uint64_t instructions);

@@ -22,10 +22,10 @@ bool can_recompute(Inst *value) {
 
 static Inst *variable_for(Repair *repair, Inst *value) {
     if (value->mark == repair->mark) return value->note.inst;
-    Inst *variable = ir_add_local(repair->module, repair->function, value->type);
-    variable->flags = FLAG_TEMPORARY | (value->flags & FLAG_RELAXED);
+    Inst *variable = ir_add_temporary(repair->module, repair->function, value->type);
+    variable->flags |= value->flags & FLAG_RELAXED;
     Inst *after = value->op == OpPhi ? block_first_code(value->block) : value->next;
-    ir_emit(repair->module, after, OpStore, NULL, REFS(variable, value), NO_LITERALS);
+    ir_emit_store(repair->module, after, variable, value);
     value->mark = repair->mark;
     return value->note.inst = variable;
 }
@@ -46,8 +46,7 @@ static void repair_operands(Repair *repair, Inst *user) {
             ir_insert_before(position, user->refs[i]);
             VECTOR_PUSH(module->scratch, repair->copies, user->refs[i]);
         } else {
-            Inst *variable = variable_for(repair, value);
-            user->refs[i] = ir_emit(module, position, OpLoad, value->type, REFS(variable), NO_LITERALS);
+            user->refs[i] = ir_emit_load(module, position, variable_for(repair, value));
         }
     }
 }
@@ -61,6 +60,18 @@ void demote_uses(Module *module, Function *function, IsCut *is_cut, const void *
             while (repair.copies.count) repair_operands(&repair, VECTOR_POP(repair.copies));
         }
     arena_release(module->scratch, scratch);
+}
+
+void demote_phis(Module *module, Block *block) {
+    Inst *code = block_first_code(block);
+    while (block->first->op == OpPhi) {
+        Inst *phi = block->first;
+        Inst *variable = ir_add_temporary(module, block->function, phi->type);
+        variable->flags |= phi->flags & FLAG_RELAXED;
+        for (uint32_t i = 0; i < phi_count(phi); i++)
+            ir_emit_store(module, ir_ref(phi, 2 * i + 1), variable, phi_value(phi, i));
+        ir_replace(phi, ir_emit_load(module, code, variable));
+    }
 }
 
 static bool is_undominated(const Block *definer, const Block *user, const void *data) {

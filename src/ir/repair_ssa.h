@@ -13,6 +13,9 @@ void demote_uses(Module *module, Function *function, IsCut *is_cut, const void *
 // Demotes each use that its definition no longer dominates.
 void repair_ssa(Module *module, Function *function);
 
+// Passes the phis of a block, which heads no loop, through variables too.
+void demote_phis(Module *module, Block *block);
+
 // Is it an image or sampler, or an address, that gives the same value if it is computed again later?
 bool can_recompute(Inst *value);
 

@@ -10,6 +10,8 @@
 #include "ir/clone.h"
 #include "ir/edit_cfg.h"
 #include "ir/repair_ssa.h"
+#include "ir/types.h"
+#include "opt/exits.h"
 #include "opt/passes.h"
 #include "opt/trip_count.h"
 
@@ -40,6 +42,16 @@ static bool continues_from_switch(const Block *header) {
     for (uint32_t i = 0; target != header && i < target->pred_count; i++)
         if (target->preds[i]->switch_header && target->preds[i] != header) return true;
     return false;
+}
+
+static void continue_after_switches(Module *module, Function *function, Block *header) {
+    Block *target = block_continue(header);
+    demote_phis(module, target);
+    Exits exits = exits_start(module, function, header, target);
+    for (uint32_t i = 0; i < target->pred_count; i++)
+        if (target->preds[i] != header) exits_add(&exits, target->preds[i]);
+    exits_finish(&exits);
+    ir_emit_store(module, block_first_code(header), exits.flag, constant_bool(module, false));
 }
 
 typedef struct Unroller {
@@ -143,7 +155,7 @@ static uint32_t repeat_limit(const Block *header) {
 
 static bool can_unroll(const Block *block) {
     return block->reachable && block_is_loop(block) && block->pred_count == 2 &&
-           block->preds[1]->index >= block->index && !loop_header_forks(block) && !continues_from_switch(block);
+           block->preds[1]->index >= block->index && !loop_header_forks(block);
 }
 
 bool unroll(Module *module, Function *function) {
@@ -160,12 +172,17 @@ bool unroll(Module *module, Function *function) {
         if ((loops.count && VECTOR_LAST(loops).header->index <= end) ||
             !count_trips(module, loop.header, repeat_limit(loop.header), &loop.trips))
             continue;
+        if (continues_from_switch(loop.header)) continue_after_switches(module, function, loop.header);
         if (!owners) owners = ARENA_ZEROED(module->scratch, Block *, order.count);
         for (uint32_t k = i; k < end; k++) owners[k] = loop.header;
         VECTOR_PUSH(module->scratch, loops, loop);
     }
-    if (loops.count) demote_uses(module, function, leaves_unrolled_loop, owners);
-    for (uint32_t i = 0; i < loops.count; i++) unroll_loop(module, function, loops.items[i]);
+    if (!function->cfg_valid) { // some had to be prepared: the next call unrolls them all
+        repair_ssa(module, function);
+    } else if (loops.count) {
+        demote_uses(module, function, leaves_unrolled_loop, owners);
+        for (uint32_t i = 0; i < loops.count; i++) unroll_loop(module, function, loops.items[i]);
+    }
     arena_release(module->scratch, scratch);
     return loops.count != 0;
 }

@@ -90,9 +90,9 @@ static bool is_root(const Writer *writer, const Inst *inst) {
         if (!is_debug_record(module, inst)) return true;
         return !writer->options.strip_debug && (!writer->options.drop_unused || is_debug_root(inst));
     }
-    if (!writer->options.drop_unused)
-        return !module->lost_debug_info || !(op_declares_type(inst->op) || inst->op == OpUndef ||
-                                             (is_constant(inst) && !(inst->flags & FLAG_DECORATED)));
+    if (!writer->options.drop_unused) // plain types and constants come last, so that they do not disturb the numbering
+        return !op_declares_type(inst->op) && inst->op != OpUndef &&
+               (!is_constant(inst) || inst->flags & FLAG_DECORATED);
     if (!(inst->flags & FLAG_DECORATED) || op_declares_type(inst->op)) return false;
     if (!is_variable(inst))
         return has_decoration(module, inst, DecorationBuiltIn) ||
@@ -221,27 +221,41 @@ static void write_annotations(Writer *writer, const Inst *inst) {
     }
 }
 
+// Writes what has been mentioned since the last call, and what that mentions in turn.
+static void write_needed(Writer *writer, FrameVector *stack) {
+    while (writer->needed.count || writer->annotated.count) {
+        for (uint32_t i = 0; i < writer->annotated.count; i++) write_annotations(writer, writer->annotated.items[i]);
+        writer->annotated.count = 0;
+        for (uint32_t i = 0; i < writer->needed.count; i++)
+            if (is_unwritten(writer, writer->needed.items[i]))
+                write_declaration(writer, writer->needed.items[i], stack);
+        writer->needed.count = 0;
+    }
+}
+
 static void write_declarations(Writer *writer) {
     const Module *module = writer->module;
+    const bool keeps_order = writer->options.keep_ids && !writer->options.drop_unused && !module->lost_debug_info;
     FrameVector stack = {0};
     // Roots get their ids first, so that debug records know which variables stay.
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Inst *inst = module->globals.items[i];
-        if (ir_is_live(inst) && is_root(writer, inst)) writer_id(writer, inst);
+        if (ir_is_live(inst) && (is_root(writer, inst) || (keeps_order && !op_is_ext_inst(inst->op))))
+            writer_id(writer, inst);
     }
     // Records keep the input's order, since some continue the one before them. The rest come as they are first used.
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Inst *inst = module->globals.items[i];
-        if ((op_is_ext_inst(inst->op) || writer->options.keep_ids) && writer_has_id(writer, inst) &&
-            is_unwritten(writer, inst))
+        if ((op_is_ext_inst(inst->op) || keeps_order) && writer_has_id(writer, inst) && is_unwritten(writer, inst))
             write_declaration(writer, inst, &stack);
     }
-    for (uint32_t declared = 0, annotated = 0;
-         declared < writer->needed.count || annotated < writer->annotated.count;) {
-        while (annotated < writer->annotated.count) write_annotations(writer, writer->annotated.items[annotated++]);
-        for (; declared < writer->needed.count; declared++)
-            if (is_unwritten(writer, writer->needed.items[declared]))
-                write_declaration(writer, writer->needed.items[declared], &stack);
+    write_needed(writer, &stack);
+    if (!writer->options.drop_unused && !module->lost_debug_info) {
+        for (uint32_t i = 0; i < module->globals.count; i++) {
+            Inst *inst = module->globals.items[i];
+            if (ir_is_live(inst) && !op_is_ext_inst(inst->op)) writer_id(writer, inst);
+        }
+        write_needed(writer, &stack);
     }
     if (writer->place.file) writer_open(writer, SECTION_DECLARATIONS, OpNoLine, 1);
 }
