@@ -5,7 +5,7 @@ from support import assemble, body_opcodes, compile_glsl, optimise
 
 
 def glsl(body: str, top: str = "", *flags: str) -> bytes:
-    """A shader whose main runs `body`. It has `b`, the buffer's integers, and `o`, where this invocation's eight start."""
+    """A shader whose main runs `body`, with the buffer's integers in `b` and this invocation's eight from `o` on."""
     source = f"""#version 460
         #extension GL_EXT_control_flow_attributes : require
         #extension GL_KHR_shader_subgroup_arithmetic : require

@@ -47,13 +47,15 @@ EXPECTATIONS = {
         {"OpLoad": 3},
     ),
     "constant branches go": (
-        "int mode = 2; switch (mode) { case 1: b[o]++; case 2: b[o] += 5; case 3: if (mode < 0) b[o] = 0; break; default: b[o]--; }"
+        "int mode = 2; switch (mode) { case 1: b[o]++; case 2: b[o] += 5;"
+        "case 3: if (mode < 0) b[o] = 0; break; default: b[o]--; }"
         "do { b[o + 1]++; } while (mode == 0);",
         "",
         {"OpLabel": 1},
     ),
     "unused lanes and loops go": (
-        "ivec2 v = ivec2(b[o], 0); for (int i = 0; i < b[o + 1]; i++) v.y += bitCount(i); int a[4]; a[v.x & 3] = 1; b[o] = v.x + 1;",
+        "ivec2 v = ivec2(b[o], 0); for (int i = 0; i < b[o + 1]; i++) v.y += bitCount(i);"
+        "int a[4]; a[v.x & 3] = 1; b[o] = v.x + 1;",
         "",
         {"OpBitCount": 0, "OpVariable": 0},
     ),
@@ -93,7 +95,8 @@ UNROLLED = {
     "continue from a switch": "for (int i = 0; i < 4; i++) { switch (a[i]) { case 1: x += 9; continue;"
     " case 2: switch (x & 1) { case 0: continue; } break; case 3: if (x > 4) continue; } if (x > 90) break; x *= 2; }",
     "return": "for (int i = 0; i < 4; i++) { if (a[i] == x) return; x += a[i]; }",
-    "inner length from the outer counter": "for (int i = 0; i < 4; i++) [[unroll]] for (int k = 0; k <= i; k++) x = x * 2 + a[k];",
+    "inner length from the outer counter": "for (int i = 0; i < 4; i++)"
+    "[[unroll]] for (int k = 0; k <= i; k++) x = x * 2 + a[k];",
 }
 
 

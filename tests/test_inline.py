@@ -9,7 +9,8 @@ CALLEES = {
     "both arms return": "if (v > 3) return v * b[1]; else return v / 3;",
     "guard": "if (v > 3) return 1; b[64 + v]++; return v;",
     "in a loop": "for (int i = 0; i < v; i++) if (i * i > v) return i; return -1;",
-    "in nested loops": "for (int i = 0; i < 4; i++) { for (int k = i; k < v; k++) if (k == 5) return i + k; v++; } return v;",
+    "in nested loops": "for (int i = 0; i < 4; i++) { for (int k = i; k < v; k++) if (k == 5) return i + k; v++; }"
+    "return v;",
     "in a switch": "switch (v) { case 1: return 7; case 2: v++; case 3: if (v == 3) return 9; break; } return v;",
     "switch in a loop": "while (v < 9) { switch (v) { case 4: return 40; case 2: v += 3; continue; } v++; } return v;",
     "loop in a switch": "switch (v & 1) { case 1: for (int i = 0; i < v; i++) if (i == 4) return i; } return v;",
@@ -108,7 +109,10 @@ def test_recursion_is_an_error():
 def test_size_mode_keeps_a_large_function_and_inlines_a_small_one():
     top = """int counter;
         int small(int v) { return v + 1; }
-        int large(int v) { for (int i = 0; i < v; i++) { if (b[i] > 3) counter += v * b[i + 1] / 5; v ^= i / 3; } return v; }"""
+        int large(int v) {
+            for (int i = 0; i < v; i++) { if (b[i] > 3) counter += v * b[i + 1] / 5; v ^= i / 3; }
+            return v;
+        }"""
     calls = "".join(f"b[o + {i}] = large(small(b[o + {i}] & 3));" for i in range(6))
     opcodes = checked(glsl(f"counter = 1; {calls} b[o + 7] = counter;".replace("b[o", "b[64 + o"), top), "-Os")
     assert (opcodes.count("OpFunction"), opcodes.count("OpFunctionCall")) == (2, 6)

@@ -178,7 +178,8 @@ static void find_constructs(Module *module, const Function *function) {
     const Block *end = NULL; // its merge block
     for (uint32_t i = 0; i < function->order.count; i++) {
         Block *block = function->order.items[i];
-        block->is_merge = block == end;
+        ASSUME(block);
+        block->is_merge = open && block == end;
         if (block->is_merge) {
             open = open->construct;
             end = open ? block_merge(open) : NULL;

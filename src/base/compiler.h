@@ -11,11 +11,13 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+#define ASSUME(invariant) ((invariant) ? (void)0 : __builtin_unreachable())
 #else
 #define PRINTF_LIKE(format_index, first_index)
 #define UNLIKELY(condition) (condition)
 #define ALWAYS_INLINE inline
 #define NEVER_INLINE
+#define ASSUME(invariant) ((void)0)
 #endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

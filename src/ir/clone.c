@@ -25,7 +25,7 @@ void clone_blocks(Cloner cloner, Function *into, Block *const *blocks, uint32_t 
         if (blocks[i]->merge) block->merge = copy_inst(cloner, blocks[i]->merge);
     }
     for (uint32_t i = 0; i < count; i++) // only phis can refer forwards
-        for (Inst *phi = clone_of_block(cloner, blocks[i])->first; phi->op == OpPhi; phi = phi->next)
+        for (Inst *phi = clone_of_block(cloner, blocks[i])->first; phi && phi->op == OpPhi; phi = phi->next)
             for (uint32_t k = 0; k < phi->ref_count; k++) phi->refs[k] = clone_of(cloner, phi->refs[k]);
     ir_count_growth(module, module->next_id - first_id);
 }

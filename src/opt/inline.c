@@ -77,7 +77,7 @@ static void splice(Inliner *inliner, Inst *call, BlockVector body) {
     Block *entry = body.items[0];
     move_variables(inliner, entry, call);
     Inst *result = exit && exit->ref_count ? ir_ref(exit, 0) : NULL;
-    if (entry->last == exit) {
+    if (exit && entry->last == exit) {
         if (entry->first != exit) move_run(call->block, call->prev, call, entry->first, exit->prev);
     } else {
         if (block_is_loop(call->block)) cfg_split_loop_header(module, call->block);

@@ -348,7 +348,7 @@ static void add_needed_phis(Promoter *promoter) {
 Promoted promote(Module *module, Function *function, Promotion promotion) {
     cfg_prune(module, function);
     const ArenaMark scratch = arena_mark(module->scratch);
-    Promoter promoter = {.slots = {module, function, promotion}, .module = module};
+    Promoter promoter = {.slots = {module, function, .promotion = promotion}, .module = module};
     const Slots *slots = &promoter.slots;
     slots_find(&promoter.slots);
     if (slots->result.changed) {

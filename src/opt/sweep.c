@@ -76,16 +76,14 @@ static bool need_operand_lanes(Sweeper *sweeper, const Inst *inst, uint32_t lane
     } else if (inst->op == OpCompositeInsert && lane_bit(inst) != ALL_LANES) {
         need(sweeper, ir_ref(inst, 0), lanes & lane_bit(inst) ? ALL_LANES : 0);
         need(sweeper, ir_ref(inst, 1), lanes & ~lane_bit(inst) & ((1U << type_lanes(inst->type)) - 1));
-    } else if (lanes == ALL_LANES) {
-        return false;
-    } else if (inst->op == OpCompositeConstruct) {
+    } else if (lanes != ALL_LANES && inst->op == OpCompositeConstruct) {
         for (uint32_t i = 0; i < inst->ref_count; i++) {
             Inst *part = ir_ref(inst, i);
             const uint32_t own = lanes & ((1U << type_lanes(part->type)) - 1);
             need(sweeper, part, own && !is_vector(part) ? ALL_LANES : own);
             lanes >>= type_lanes(part->type);
         }
-    } else if (inst->op == OpPhi || op_has(inst->op, TRAIT_LANEWISE)) {
+    } else if (lanes != ALL_LANES && (inst->op == OpPhi || op_has(inst->op, TRAIT_LANEWISE))) {
         for (uint32_t i = 0; i < inst->ref_count; i++)
             need(sweeper, ir_ref(inst, i), is_vector(ir_ref(inst, i)) ? lanes : ALL_LANES);
     } else {

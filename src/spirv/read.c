@@ -247,6 +247,7 @@ static void read_module_level(Reader *reader, uint32_t count) {
     case OpNoLine: read_line(reader, inst); break;
     case OpFunction: read_function(reader, inst); break;
     case OpTypeForwardPointer:
+        ASSUME(inst->refs[0]);
         if (inst->refs[0]->op == OpPlaceholder) inst->refs[0]->flags |= FLAG_FORWARD_DECLARED;
         break;
     case OpConditionalEntryPointINTEL:
@@ -302,6 +303,7 @@ static Inst *read_special(Reader *reader, Inst *inst) {
         return NULL;
     case OpLifetimeStart:
     case OpLifetimeStop: // LLVM casts the pointer to bytes, which would keep the variable in memory
+        ASSUME(inst->refs[0]);
         if (inst->refs[0]->op == OpBitcast && ir_ref(inst->refs[0], 0)->op == OpVariable) {
             inst->refs[0] = ir_ref(inst->refs[0], 0);
             ir_literals(inst)[0] = 0;

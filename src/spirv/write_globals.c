@@ -63,7 +63,7 @@ static void write_entry_point(Writer *writer, const Inst *entry) {
     find_uses(writer, ir_ref(entry, 0), &used);
     InstVector refs = {0};
     VECTOR_RESERVE(module->scratch, refs, entry->ref_count + used.count);
-    refs.items[refs.count++] = used.items[0];
+    VECTOR_PUSH(module->scratch, refs, used.items[0]);
     for (uint32_t i = 1; i < entry->ref_count + used.count; i++) {
         Inst *variable = i < entry->ref_count ? ir_ref(entry, i) : used.items[i - entry->ref_count];
         if (!is_variable(variable) || !belongs_in_interface(module, variable)) continue;
