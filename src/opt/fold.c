@@ -45,18 +45,23 @@ Inst *splat_scalar(const Inst *vector) {
     return scalar->type == vector->type->refs[0] ? scalar : NULL;
 }
 
-// For any instruction that computes: the rules that need constant operands.
-static Inst *fold_known(Folder *folder, Inst *inst) {
-    const Inst *first = inst->refs[0], *last = inst->refs[inst->ref_count - 1];
-    if (is_constant(first) && is_constant(last)) return fold_evaluate(folder->module, inst, inst->refs);
-    return first->op == OpSelect || last->op == OpSelect ? fold_over_select(folder, inst) : NULL;
-}
-
 typedef Inst *Rules(Folder *folder, Inst *inst);
 
-static ALWAYS_INLINE Inst *evaluate_or(Rules *rules, Folder *folder, Inst *inst) {
-    Inst *known = fold_known(folder, inst);
+static Inst *no_rules(Folder *folder, Inst *inst) {
+    (void)folder, (void)inst;
+    return NULL;
+}
+
+static NEVER_INLINE Inst *evaluate_then(Rules *rules, Folder *folder, Inst *inst, bool has_select) {
+    Inst *known = has_select ? fold_over_select(folder, inst) : fold_evaluate(folder->module, inst, inst->refs);
     return known ? known : rules(folder, inst);
+}
+
+// For any instruction that computes: first the rules that need constant operands.
+static ALWAYS_INLINE Inst *evaluate_or(Rules *rules, Folder *folder, Inst *inst) {
+    const Inst *first = inst->refs[0], *last = inst->refs[inst->ref_count - 1];
+    if (first->op == OpSelect || last->op == OpSelect) return evaluate_then(rules, folder, inst, true);
+    return is_constant(first) && is_constant(last) ? evaluate_then(rules, folder, inst, false) : rules(folder, inst);
 }
 
 Inst *fold_inst(Folder *folder, Inst *inst) {
@@ -124,6 +129,6 @@ Inst *fold_inst(Folder *folder, Inst *inst) {
     case OpLogicalNot: return evaluate_or(fold_logical, folder, inst);
     default:
         if (!inst->ref_count) return NULL;
-        return op_is_glsl(inst->op) ? evaluate_or(fold_function, folder, inst) : fold_known(folder, inst);
+        return op_is_glsl(inst->op) ? evaluate_or(fold_function, folder, inst) : evaluate_or(no_rules, folder, inst);
     }
 }

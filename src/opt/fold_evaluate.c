@@ -108,21 +108,27 @@ Inst *constant_splat(Module *module, Inst *type, uint64_t bits) {
     return write_numbers(module, type, &numbers);
 }
 
-bool splat_bits(const Inst *inst, uint64_t *bits) {
-    if (inst->op == OpConstantComposite && inst->type->op == OpTypeVector && inst->ref_count) {
-        for (uint32_t i = 1; i < inst->ref_count; i++)
-            if (inst->refs[i] != inst->refs[0]) return false;
-        inst = ir_ref(inst, 0);
-    }
-    return (constant_bits(inst, bits) || inst->op == OpConstantNull) && lane_width(type_scalar(inst->type));
+// The scalar that a constant has in every lane, a null, or the constant itself if its lanes differ.
+static ALWAYS_INLINE const Inst *common_lane(const Inst *constant) {
+    if (constant->op != OpConstantComposite || constant->type->op != OpTypeVector || !constant->ref_count)
+        return constant;
+    for (uint32_t i = 1; i < constant->ref_count; i++)
+        if (constant->refs[i] != constant->refs[0]) return constant;
+    return ir_ref(constant, 0);
 }
 
-double splat_float(const Inst *inst) {
-    const Inst *scalar = type_scalar(inst->type);
+bool constant_splat_bits(const Inst *constant, uint64_t *bits) {
+    const Inst *lane = common_lane(constant);
+    return (constant_bits(lane, bits) || lane->op == OpConstantNull) && lane_width(type_scalar(lane->type));
+}
+
+double constant_splat_float(const Inst *constant) {
+    const Inst *lane = common_lane(constant);
+    if (lane->op == OpConstantNull) return is_ieee_float(type_scalar(lane->type)) ? 0 : NAN;
+    if (lane->op != OpConstant || !is_ieee_float(lane->type)) return NAN;
     uint64_t bits = 0;
-    if (!is_constant(inst) || scalar->op != OpTypeFloat || !splat_bits(inst, &bits)) return NAN;
-    const uint32_t width = lane_width(scalar);
-    return width && float_is_ordinary(bits, width) ? float_decode(bits & width_mask(width), width) : NAN;
+    constant_bits(lane, &bits);
+    return float_decode_ordinary(bits, type_width(lane->type));
 }
 
 bool type_is_computable(const Module *module, Inst *type) {

@@ -5,13 +5,11 @@
 //     %b = OpFDiv %float %a %2      =>   %b = OpFMul %float %x %1.5
 #include "opt/fold_rules.h"
 
-#include <math.h>
-
 static Inst *zero(const Folder *folder, const Inst *inst) { return constant_splat(folder->module, inst->type, 0); }
 
 static Inst *float_constant(Module *module, Inst *type, double value) {
-    const uint32_t width = type_width(type_scalar(type));
-    return width == 16 || width == 32 || width == 64 ? constant_splat(module, type, float_encode(value, width)) : NULL;
+    const Inst *scalar = type_scalar(type);
+    return is_ieee_float(scalar) ? constant_splat(module, type, float_encode(value, type_width(scalar))) : NULL;
 }
 
 static Inst *negated(const Folder *folder, Inst *k) {
@@ -109,15 +107,13 @@ static bool is_whole(const Inst *value) {
            value->op == OpConvertUToF;
 }
 
-// Is `value` known to lie between two constants?
-static bool is_within(const Inst *value, double low, double high) {
-    switch (value->op) {
-    case OpGlslFClamp:
-        return isgreaterequal(splat_float(ir_ref(value, 1)), low) && islessequal(splat_float(ir_ref(value, 2)), high);
-    case OpGlslStep:
-    case OpGlslSmoothStep: return islessequal(low, 0) && isgreaterequal(high, 1);
-    default: return false;
-    }
+// Is the first operand of a clamp known to lie between the other two?
+static bool is_already_clamped(const Inst *clamp) {
+    const Inst *value = clamp->refs[0];
+    const bool is_clamp = value->op == OpGlslFClamp || value->op == OpGlslNClamp;
+    if (!is_clamp && value->op != OpGlslStep && value->op != OpGlslSmoothStep) return false;
+    return islessequal(splat_float(clamp->refs[1]), is_clamp ? splat_float(ir_ref(value, 1)) : 0) &&
+           isgreaterequal(splat_float(clamp->refs[2]), is_clamp ? splat_float(ir_ref(value, 2)) : 1);
 }
 
 static Inst *fold_min_max(Folder *folder, Inst *inst) {
@@ -128,9 +124,10 @@ static Inst *fold_min_max(Folder *folder, Inst *inst) {
         return fold_become(folder, inst, inst->op,
                            REFS(y, evaluate_numbers(folder->module, inst->op, inst->type, REFS(j, k), WANT_ANY)));
     // min(max(y, j), k) = clamp(y, j, k)
-    if (inst->op == OpGlslFMin && x->op == OpGlslFMax && split_constant(x, &y, &j) &&
-        islessequal(splat_float(j), splat_float(k)))
-        return fold_become(folder, inst, OpGlslFClamp, REFS(y, j, k));
+    const bool skips_nan = inst->op == OpGlslNMin;
+    if ((skips_nan || inst->op == OpGlslFMin) && x->op == (skips_nan ? OpGlslNMax : OpGlslFMax) &&
+        split_constant(x, &y, &j) && islessequal(splat_float(j), splat_float(k)))
+        return fold_become(folder, inst, skips_nan ? OpGlslNClamp : OpGlslFClamp, REFS(y, j, k));
     return NULL;
 }
 
@@ -180,12 +177,14 @@ Inst *fold_function(Folder *folder, Inst *inst) {
     case OpGlslNormalize: return absorbs(inst, a, inst->op) ? fold_to(folder, inst, a) : NULL;
     case OpGlslFMin:
     case OpGlslFMax:
+    case OpGlslNMin:
+    case OpGlslNMax:
     case OpGlslUMin:
     case OpGlslUMax:
     case OpGlslSMin:
     case OpGlslSMax: return fold_min_max(folder, inst);
     case OpGlslFClamp:
-        return is_within(a, splat_float(inst->refs[1]), splat_float(inst->refs[2])) ? fold_to(folder, inst, a) : NULL;
+    case OpGlslNClamp: return is_already_clamped(inst) ? fold_to(folder, inst, a) : NULL;
     case OpGlslFMix: return fold_mix(folder, inst);
     case OpGlslFma: return fold_fma(folder, inst);
     case OpGlslPow: return fold_power(folder, inst);

@@ -1,5 +1,7 @@
 #include "opt/fold_number.h"
 
+#include "base/compiler.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -121,12 +123,13 @@ enum { DOUBLE_FRACTION = 52, DOUBLE_BIAS = 1023, DOUBLE_TOP_EXPONENT = 2047 };
 static uint32_t fraction_width(uint32_t width) { return width == 16 ? 10 : width == 32 ? 23 : DOUBLE_FRACTION; }
 static uint64_t top_exponent(uint32_t width) { return width_mask(width - 1 - fraction_width(width)); }
 
-bool float_is_ordinary(uint64_t bits, uint32_t width) {
+// Zero or normal.
+static ALWAYS_INLINE bool float_is_ordinary(uint64_t bits, uint32_t width) {
     const uint64_t magnitude = bits & width_mask(width - 1), exponent = magnitude >> fraction_width(width);
     return magnitude == 0 || (exponent != 0 && exponent != top_exponent(width));
 }
 
-double float_decode(uint64_t bits, uint32_t width) {
+static ALWAYS_INLINE double decode(uint64_t bits, uint32_t width) {
     if (width != 64) {
         const uint32_t digits = fraction_width(width);
         const uint64_t top = top_exponent(width), sign = bits >> (width - 1);
@@ -145,6 +148,13 @@ double float_decode(uint64_t bits, uint32_t width) {
     double value = 0;
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+double float_decode(uint64_t bits, uint32_t width) { return width == 32 ? decode(bits, 32) : decode(bits, width); }
+
+double float_decode_ordinary(uint64_t bits, uint32_t width) {
+    if (width == 32) return float_is_ordinary(bits, 32) ? decode(bits, 32) : NAN;
+    return float_is_ordinary(bits, width) ? decode(bits, width) : NAN;
 }
 
 uint64_t float_encode(double value, uint32_t width) {

@@ -37,8 +37,8 @@ bool evaluate_float_lane(const LaneOperation *lane, uint64_t *result);
 
 // Floats of 16, 32 or 64 bits. These three work in any environment.
 double float_decode(uint64_t bits, uint32_t width);
-uint64_t float_encode(double value, uint32_t width);   // to the nearest, ties to even
-bool float_is_ordinary(uint64_t bits, uint32_t width); // zero or normal
+uint64_t float_encode(double value, uint32_t width);         // to the nearest, ties to even
+double float_decode_ordinary(uint64_t bits, uint32_t width); // NaN unless it is zero or normal
 
 double round_half_even(double value);
 

@@ -6,13 +6,16 @@
 #include "opt/fold.h"
 #include "opt/fold_number.h"
 
+#include <math.h>
+
 enum { MAX_LANES = 16 };
 
 // ---- Constants ----
 
 // A type with an encoding, such as bfloat16 or an 8-bit float, has other bits and another range.
 static inline bool is_ieee_float(const Inst *scalar) {
-    return scalar->op == OpTypeFloat && scalar->literal_count == 1 && type_width(scalar) >= 16;
+    const uint32_t width = scalar->op == OpTypeFloat && scalar->literal_count == 1 ? ir_literal(scalar, 0) : 0;
+    return width == 32 || width == 16 || width == 64;
 }
 
 // The constant that an operation on scalars, vectors or matrices gives, or NULL.
@@ -28,10 +31,14 @@ Inst *constant_composite(Module *module, Inst *type, Refs members);
 Inst *constant_splat(Module *module, Inst *type, uint64_t bits);
 
 // Gets the bits of a constant scalar, or of a constant vector whose lanes are equal.
-bool splat_bits(const Inst *inst, uint64_t *bits);
+bool constant_splat_bits(const Inst *constant, uint64_t *bits);
+static inline bool splat_bits(const Inst *inst, uint64_t *bits) {
+    return is_constant(inst) && constant_splat_bits(inst, bits);
+}
 
 // The same as a float; NaN for any other value. The caller may trap on `<` with a NaN, so order these with isless.
-double splat_float(const Inst *inst);
+double constant_splat_float(const Inst *constant);
+static inline double splat_float(const Inst *inst) { return is_constant(inst) ? constant_splat_float(inst) : NAN; }
 
 // Whether arithmetic and constants of a scalar or vector type are allowed, and not only loads, stores and conversions.
 bool type_is_computable(const Module *module, Inst *type);

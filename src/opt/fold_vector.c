@@ -23,7 +23,7 @@ static Lane scalar_lane(Inst *scalar) {
 }
 
 // Which operand of a gather gives its lane `*index`, which becomes the lane of that operand. Past the last if none.
-static uint32_t step_back(const Inst *gather, uint32_t *index) {
+static ALWAYS_INLINE uint32_t step_back(const Inst *gather, uint32_t *index) {
     if (gather->op == OpCompositeInsert) return gather->literal_count != 1 ? 2 : ir_literal(gather, 0) != *index;
     if (gather->op == OpVectorShuffle)
         *index = *index < gather->literal_count ? ir_literal(gather, *index) : UINT32_MAX;
@@ -196,14 +196,16 @@ static bool plan_shuffle(Plan *plan) {
 
 // Looks through the operands in the mask `opened`. The forms that need no extract come first, shortest first.
 static bool make_plan(Folder *folder, Plan *plan, const Inst *inst, uint32_t opened) {
+    bool has_deep_lanes = false;
     for (uint32_t i = 0; i < plan->count; i++) {
         uint32_t index = i;
         const uint32_t operand = step_back(inst, &index);
         const uint32_t steps = operand < MAX_OPTIONAL_OPERANDS && opened >> operand & 1 ? MAX_TRACE_STEPS : 0;
         plan->lanes[i] =
             operand < inst->ref_count ? lane_of(plan->module, inst->refs[operand], index, steps) : (Lane){0};
+        has_deep_lanes |= plan->lanes[i].scalar && plan->lanes[i].scalar->literal_count > 1;
     }
-    find_enclosing_vectors(folder, plan->lanes, plan->count);
+    if (has_deep_lanes) find_enclosing_vectors(folder, plan->lanes, plan->count);
     return plan_constant(plan) || plan_insert(plan, false) || plan_construct(plan, false) || plan_shuffle(plan) ||
            plan_construct(plan, true) || plan_insert(plan, true);
 }
@@ -213,10 +215,26 @@ static bool has_operands(const Inst *inst, const Plan *plan) {
     // Which constant vector a shuffle takes its constants from is all the same.
     if (plan->op == OpVectorShuffle && is_constant(plan->refs[1]) && is_constant(inst->refs[1]))
         return plan->refs[0] == inst->refs[0];
-    return !memcmp(plan->refs, inst->refs, plan->ref_count * sizeof(Inst *));
+    for (uint32_t i = 0; i < plan->ref_count; i++)
+        if (plan->refs[i] != inst->refs[i]) return false;
+    return true;
 }
 
-Inst *fold_gather(Folder *folder, Inst *inst) {
+// Most gathers are a swizzle or a list of computed values, for which no plan could do better.
+static bool is_plain(const Inst *inst) {
+    bool computed = false;
+    for (uint32_t i = 0; i < inst->ref_count; i++) {
+        const Inst *operand = inst->refs[i];
+        if (is_gather(operand) || operand->op == OpUndef) return false;
+        if (operand->op == OpCompositeExtract && operand->type->op != OpTypeVector) return false;
+        if (is_constant(operand) && operand->type->op == OpTypeVector) return false;
+        computed |= !is_constant(operand);
+    }
+    if (inst->op != OpVectorShuffle) return computed && inst->ref_count > 1;
+    return inst->refs[0] == inst->refs[1] && inst->type != inst->refs[0]->type;
+}
+
+static NEVER_INLINE Inst *plan_again(Folder *folder, Inst *inst) {
     Plan plan;
     plan.module = folder->module;
     plan.type = inst->type;
@@ -233,6 +251,8 @@ Inst *fold_gather(Folder *folder, Inst *inst) {
     const Refs refs = {plan.refs, plan.ref_count};
     return fold_make(folder, plan.op, inst->type, refs, (Literals){plan.literals, plan.literal_count});
 }
+
+Inst *fold_gather(Folder *folder, Inst *inst) { return is_plain(inst) ? NULL : plan_again(folder, inst); }
 
 Inst *fold_dynamic_lane(Folder *folder, Inst *inst) {
     Inst *vector = inst->refs[0], *index = inst->refs[inst->ref_count - 1];
