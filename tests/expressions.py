@@ -174,7 +174,7 @@ class Writer:
         words = (bits >> shift & 0xFFFFFFFF for shift in range(0, type.width, 32))
         return self.declare("Constant", (self.type(type),), *words)
 
-    def function(self, name: str, root: Node) -> None:
+    def function(self, name: str, root: Node, specialised: bool) -> None:
         nodes, function, result = root.walk(), self.new_id(), self.type(root.type)
         ids = {node: self.new_id() for node in sorted((n for n in nodes if n.op == "Parameter"), key=lambda n: n.value)}
         self.annotations += encode("Decorate", function, self.LINKAGE_ATTRIBUTES, *encode_string(name), 0)
@@ -192,16 +192,21 @@ class Writer:
                 ids[node] = self.new_id()
                 op, *words = (node.op,) if node.op in CORE else ("ExtInst", self.GLSL_SET, GLSL[node.op])
                 words += [*(ids[operand] for operand in node.operands), *node.literals]
-                self.code += encode(op, self.type(node.type), ids[node], *words)
+                head = (self.type(node.type), ids[node])
+                if specialised:
+                    self.globals += encode("SpecConstantOp", *head, CORE[op], *words)
+                else:
+                    self.code += encode(op, *head, *words)
                 for decoration in node.decorations:
                     self.annotations += encode("Decorate", ids[node], decoration)
         self.code += encode("ReturnValue", ids[root]) + encode("FunctionEnd")
 
 
-def write_module(roots: list[Node]) -> bytes:
+def write_module(roots: list[Node], specialised: bool = False) -> bytes:
+    """With `specialised`, each operation is a specialisation constant, so its operands must be constants."""
     writer = Writer()
     for number, root in enumerate(roots):
-        writer.function(str(number), root)
+        writer.function(str(number), root, specialised)
     words = [0x07230203, 0x10500, 0, writer.last_id + 1, 0]
     for capability in Writer.CAPABILITIES:
         words += encode("Capability", capability)

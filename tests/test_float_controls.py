@@ -88,7 +88,8 @@ def test_invariance_spreads_through_calls_memory_and_branches_and_no_further():
         layout(location = 0) in vec4 a;
         layout(location = 0) out float free;
         invariant gl_Position;
-        void scale(inout vec4 v) { v = v * 1.0; }
+        vec4 scaled(vec4 v) { return v * 1.0; }
+        void scale(inout vec4 v) { v = scaled(v); }
         void main() {
             vec4 kept[2] = vec4[](a, a);
             scale(kept[gl_VertexIndex]);

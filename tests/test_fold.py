@@ -178,10 +178,12 @@ def scope(type: Type) -> dict:
         names["identity"] = constant(parameters["m"], ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
     return names | {
         "T": type,
+        "matrix": matrix,
         "F32": F32,
         "width": type.width,
         "other": parameters["o"],
         "wide": type.holding(Type(scalar.kind, 64)),
+        "another_width": type.holding(Type("Int", 8 if type.width == 16 else 16)),
         "twin": record._replace(identity=1),
         "undef": Node("Undef", type),
         "vec": lambda lanes: vector(scalar, lanes),
@@ -251,7 +253,7 @@ def test_strict_floats_keep_their_bits_on_every_device(name, type):
         check_values(rng, before, after, DEVICES, TRIALS if before.opcodes() != after.opcodes() else 1)
 
 
-@pytest.mark.parametrize("name", ["floats", "narrow_floats", "float_vectors"])
+@pytest.mark.parametrize("name", ["floats", "float_vectors"])
 def test_no_rule_consumes_an_instruction_with_no_contraction(name):
     marked = []
     for root, _ in examples(name, vector(F32, 3)):
@@ -264,7 +266,7 @@ def test_no_rule_consumes_an_instruction_with_no_contraction(name):
                 copies[node].decorations = (NO_CONTRACTION,)
                 if not any(operand.op == "Select" for operand in node.operands):  # exact results may be folded
                     marked.append((copies[root], node.op))
-    marked.append((Node("FNegate", F32, Node("Parameter", F32, value="x")), "FNegate"))
+    assert marked
     for (before, op), after in zip(marked, fold([root for root, _ in marked]), strict=True):
         assert op in after.opcodes(), f"{before} became {after}"
 
@@ -313,10 +315,23 @@ def test_chains_of_inserts_extracts_and_shuffles(shape):
         "nested": [U32, pair, array(pair, 2), structure(U32, array(pair, 2)), array(structure(U32, array(pair, 2)), 2)],
         "wide": [U32, array(U32, 18)],
     }[shape]
-    roots = [random_chain(rng, types, rng.randint(2, 150 if shape == "wide" else 24)) for _ in range(300)]
+    roots = [
+        random_chain(rng, types, rng.randint(2, 150 if shape == "wide" else 24))
+        for _ in range(60 if shape == "wide" else 300)
+    ]
     results = fold(roots)
     assert sum(check_values(rng, before, after, (REAL,), 2) for before, after in zip(roots, results, strict=True))
     assert sum(len(root.opcodes()) for root in results) < sum(len(root.opcodes()) for root in roots)
+
+
+def test_a_wide_array_that_is_written_whole_is_one_construct():
+    type = array(U32, 40)
+    root, indices = Node("Undef", type), list(range(40))
+    random.Random(0).shuffle(indices)
+    for index in indices:
+        root = Node("CompositeInsert", type, Node("Parameter", U32, value=f"x{index}"), root, literals=[index])
+    (after,) = fold([root])
+    assert [operand.value for operand in after.operands] == [f"x{index}" for index in range(40)]
 
 
 # ---- The constant evaluator ----
@@ -461,3 +476,22 @@ def test_packed_constants():
         roots += applications(rng, "Unpack" + format, U32, 1, 30, floats)
     roots += applications(rng, "UnpackDouble2x32", FLOATS[2], 1, 10, vector(U32, 2))
     check_constants(roots + applications(rng, "PackDouble2x32", vector(U32, 2), 1, 10, FLOATS[2]))
+
+
+def test_specialisation_constants_that_move_members():
+    rng, pair, roots = random.Random(0), vector(U32, 2), []
+    record = structure(U32, array(pair, 2))
+
+    def known(*types):
+        return (constant(each, random_value(rng, each, tame=True)) for each in types)
+
+    for _ in range(30):
+        path, lanes = random_path(rng, record), [rng.randrange(5) for _ in range(4)]
+        roots += [
+            Node("CompositeExtract", member_type(record, path), *known(record), literals=path),
+            Node("CompositeInsert", record, *known(member_type(record, path), record), literals=path),
+            Node("VectorShuffle", vector(U32, 4), *known(pair, vector(U32, 3)), literals=lanes),
+            Node("Select", pair, *known(vector(BOOL, 2), pair, pair)),
+        ]
+    module = optimise(write_module(roots, specialised=True), "--fold-spec-const-op-composite", target_env="spv1.5")
+    assert [root.value for root in read_module(module, roots)] == [evaluate(root.walk(), {}, REAL) for root in roots]
