@@ -34,7 +34,10 @@ def pipelines_in(folder: Path) -> list[list[Path]]:
 def draw(alone: list[bytes], linked: list[bytes]) -> str:
     sys.path.append(str(ROOT / "tests"))
     execution = __import__("execution")
-    result = execution.compare(alone, linked, tolerance=execution.TOLERANCE)
+    for seed in range(1, 7):  # the seeded matrices may put every triangle off the screen
+        result = execution.compare(alone, linked, seed=seed, tolerance=execution.TOLERANCE)
+        if result.status != "same" or result.written:
+            break
     if result.status in ("different", "broken"):
         raise StepError(f"the picture is {result.status}: {result.reason or result.differences}")
     return "not drawable" if result.status != "same" else "same picture" if result.written else "empty picture"

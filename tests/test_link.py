@@ -202,6 +202,14 @@ class TestVertexAndFragment:
         linked = link(pair("AT(0) IO vec4 a;", "vec4 v = q; v.w = sin(q.x); a = v * p;", "sqrt(abs(a)).xyzx"))
         assert "Sin" not in linked.text()
 
+    def test_one_costly_varying_does_not_hold_back_the_others(self, link):
+        linked = link(pair("AT(0) IO vec4 a; AT(1) IO vec4 b;", "a = q; b = p.wzyx;", "vec4(a.xy, b.xy)"))
+        assert linked.outputs() == (6, 2)
+
+    def test_packing_may_move_a_swizzle_to_the_writer(self, link):
+        stages = pair("AT(0) IO vec4 a; AT(1) IO vec4 b;", "a = q; b = p;", "vec4(sin(a.xy), cos(b.zw))")
+        assert link(stages, "--pack").outputs() == (4, 1)
+
     def test_an_input_that_is_never_read_needs_no_match(self, link):
         stages = [vertex("AT(0) out vec4 a;", "a = q;"), fragment("AT(0) in vec2 a; AT(3) in vec4 b;", "a.xyxy")]
         assert "Location 3" not in link(stages).text(1)

@@ -150,11 +150,10 @@ static void link_backwards(Linker *linker) {
 static void reshape_interfaces(Linker *linker) {
     for (size_t i = 1; i < linker->count; i++) {
         Stage *reader = enter(linker, i);
-        if (linker->allowed[i] & MOVE_RESHAPE && reshape_varyings(reader - 1, reader, linker->pack))
-            linker->made[i] |= MOVE_RESHAPE;
+        linker->made[i] |= reshape_varyings(reader - 1, reader, linker->allowed[i], linker->pack);
     }
     for (size_t i = 0; i < linker->count; i++)
-        if ((linker->made[i] | (i + 1 < linker->count ? linker->made[i + 1] : 0)) & MOVE_RESHAPE)
+        if ((linker->made[i] | (i + 1 < linker->count ? linker->made[i + 1] : 0)) & (MOVE_RESHAPE | MOVE_SWIZZLE))
             optimize_again(linker, enter(linker, i));
 }
 
@@ -173,7 +172,8 @@ static bool forbid_costly_move(Linker *linker) {
         total += growth[i] = (int64_t)(count_instructions(linker->stages[i].module) - linker->alone[i]);
     if (linker->pack && total <= 0) return false;
     for (size_t i = 0; i < linker->count; i++)
-        if (growth[i] > 0 && (forbid(linker, i, MOVE_LANES) || forbid(linker, i + 1, MOVE_RESHAPE) ||
+        if (growth[i] > 0 && (forbid(linker, i + 1, MOVE_SWIZZLE) || forbid(linker, i, MOVE_LANES) ||
+                              forbid(linker, i + 1, MOVE_RESHAPE) || forbid(linker, i, MOVE_SWIZZLE) ||
                               forbid(linker, i, MOVE_RESHAPE) || forbid(linker, i, MOVE_WHOLE)))
             return true;
     return false;

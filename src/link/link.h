@@ -92,7 +92,8 @@ enum {
     MOVE_WHOLE = 1 << 0,   // read a constant or another input in place of a whole leaf
     MOVE_LANES = 1 << 1,   // the same for some of its lanes
     MOVE_RESHAPE = 1 << 2, // split a varying, and drop its dead lanes
-    MOVES_ALL = (1 << 3) - 1,
+    MOVE_SWIZZLE = 1 << 3, // the same where the writer needs new code for that
+    MOVES_ALL = (1 << 4) - 1,
 };
 
 static inline uint32_t leaf_lanes(const Leaf *leaf) { return type_lanes(leaf->type); }
@@ -167,7 +168,9 @@ uint32_t forward_varyings(Stage *writer, Stage *reader, uint32_t allowed, bool s
 // Returns whether the writer has lost any code.
 bool trim_varyings(Stage *writer, Stage *reader);
 
-bool reshape_varyings(Stage *writer, Stage *reader, bool for_packing); // returns whether it changed any
+// Returns which of the `allowed` moves it made.
+uint32_t reshape_varyings(Stage *writer, Stage *reader, uint32_t allowed, bool for_packing);
+
 void pack_varyings(Stage *writer, Stage *reader);
 
 // ---- unused.c ----

@@ -11,6 +11,20 @@ static bool splits_freely(const Varying *varying) {
     return true;
 }
 
+// A vector that is put together from lanes may as well be put together from fewer.
+static uint32_t move_for(const Varying *output) {
+    for (uint32_t i = 0; i < output->accesses.count; i++) {
+        const VaryingUse *store = &output->accesses.items[i];
+        const Leaf *leaf = &output->leaves[store->leaf];
+        const Inst *value = ir_ref(store->inst, 1);
+        const bool is_cut = store->lane == ALL_LANES && leaf->live && leaf->live != leaf_all_lanes(leaf);
+        const bool is_gathered =
+            value->op == OpCompositeConstruct || value->op == OpVectorShuffle || is_constant(value);
+        if (!access_is_to_leaf(store) || (is_cut && !is_gathered)) return MOVE_SWIZZLE;
+    }
+    return MOVE_RESHAPE;
+}
+
 static bool should_reshape(const Stage *writer, const Stage *reader, const Varying *output, bool for_packing) {
     const Varying *input = varying_twin(output);
     if (!input || input->removed || output_is_kept(output) || !varying_is_plain(output) || !varying_is_plain(input))
@@ -43,16 +57,16 @@ static void reshape(Stage *stage, Varying *varying) {
     varying_remove(stage, varying);
 }
 
-bool reshape_varyings(Stage *writer, Stage *reader, bool for_packing) {
+uint32_t reshape_varyings(Stage *writer, Stage *reader, uint32_t allowed, bool for_packing) {
     side_find_accesses(&writer->outputs);
     side_find_accesses(&reader->inputs);
-    bool changed = false;
+    uint32_t made = 0;
     for (uint32_t i = 0; i < writer->outputs.varyings.count; i++) {
         Varying *output = writer->outputs.varyings.items[i];
-        if (!should_reshape(writer, reader, output, for_packing)) continue;
+        if (!should_reshape(writer, reader, output, for_packing) || !(move_for(output) & allowed)) continue;
+        made |= move_for(output);
         reshape(reader, varying_twin(output));
         reshape(writer, output);
-        changed = true;
     }
-    return changed;
+    return made;
 }
