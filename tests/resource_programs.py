@@ -80,6 +80,9 @@ class Program:
         ]
         if self.counters:
             choices.append(f"if ({self.number()} % 3 == 0) {self.random.choice(['break', 'continue'])};")
+            choices.append(
+                f"switch ({self.number()} % 3) {{ case 0: continue; case 1: {choices[0]} {choices[-1]} break; }}"
+            )
         return self.random.choice(choices)
 
     def block(self, depth: int) -> str:

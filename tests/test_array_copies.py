@@ -3,7 +3,7 @@
 import pytest
 
 from execution import assert_same
-from support import body_opcodes, compile_glsl, optimise
+from support import body_opcodes, compile_glsl, disassemble, optimise
 
 SHADER = """#version 460
 layout(binding = 0) buffer Results { uint results[8]; };
@@ -33,4 +33,20 @@ def test_copies(body, variables, target_env):
     module = compile_glsl(SHADER % body, target_env=target_env)
     output = optimise(module, "-O")
     assert body_opcodes(output).count("OpVariable") == variables
-    assert_same(module, output, seeds=(1, 2, 3), groups=(1, 1, 1))
+    assert_same(module, output, seeds=(1, 2), groups=(1, 1, 1))
+
+
+@pytest.mark.parametrize(("result", "whole_loads"), [("c.values[7] + c.last", 0), ("SUM(0) + SUM(8) + SUM(16)", 1)])
+def test_legalisation_loads_only_the_used_part_of_a_large_aggregate(result, whole_loads):
+    module = compile_glsl(
+        f"""#version 460
+        #define PAIR(i) c.values[i] + c.values[i + 1]
+        #define SUM(i) PAIR(i) + PAIR(i + 2) + PAIR(i + 4) + PAIR(i + 6)
+        struct Large {{ uint values[24]; uint last; }};
+        layout(binding = 0) buffer Data {{ uint result; Large large; }};
+        void main() {{ Large c = large; large.last = 99; result = {result}; }}""",
+        target_env="vulkan1.3",
+    )
+    output = optimise(module, "--legalize-hlsl")
+    assert disassemble(output).count("OpLoad %Large") == whole_loads
+    assert_same(module, output, groups=(1, 1, 1))

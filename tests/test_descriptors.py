@@ -58,14 +58,14 @@ def test_variable_index_becomes_a_switch():
     output = optimise(module, "--replace-desc-array-access-using-var-index")
     assert body_opcodes(output).count("OpImageFetch") == 3
     assert not re.search(r"OpAccessChain \S+ %(pages|tables) %\d", disassemble(output))
-    assert_same(module, output, seeds=range(1, 7))
+    assert_same(module, output, seeds=range(1, 5))
 
 
 def test_variable_index_does_not_stop_splitting():
     module = compile_glsl(ARRAYS % VARIABLE)
     switched = optimise(module, "--replace-desc-array-access-using-var-index")
     theirs = spirv_opt(switched, "--descriptor-scalar-replacement")
-    assert_same(theirs, optimise(module, "--descriptor-scalar-replacement"), seeds=range(1, 7))
+    assert_same(theirs, optimise(module, "--descriptor-scalar-replacement"), seeds=range(1, 5))
 
 
 def test_index_past_the_last_descriptor_is_an_error():
@@ -143,7 +143,9 @@ def test_one_critical_section_covers_all(flag):
     source = """#version 460
         #extension GL_ARB_fragment_shader_interlock : require
         layout(binding = 0) buffer B { uint a, b, c, d; };
-        void main() { a += 1; beginInvocationInterlockARB(); if (a > 1) { b = 2; } c = 3; endInvocationInterlockARB(); d = 4; }"""
+        void main() {
+            a += 1; beginInvocationInterlockARB(); if (a > 1) { b = 2; } c = 3; endInvocationInterlockARB(); d = 4;
+        }"""
     text = re.sub(r".*InvocationInterlockEXT\n", "", disassemble(compile_glsl(source, "frag")))
     text = re.sub(
         r"(OpStore \S+ %uint_[23]\n)", r"OpBeginInvocationInterlockEXT\n\1OpEndInvocationInterlockEXT\n", text

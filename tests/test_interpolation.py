@@ -7,8 +7,9 @@ from support import DATA, body_opcodes, compile_glsl, disassemble, hone, optimis
 
 FOLDER = DATA / "interpolation"
 RECIPES = ["--legalize-interpolation", "--legalize-hlsl"]
+RUN = {"tolerance": 1e-5, "integers": 3, "extent": (8, 8)}
 
-# For each shader, its inputs and its result as legal GLSL. C, S and O interpolate at the centroid, a sample and an offset.
+# Each shader's inputs and result as legal GLSL. C, S and O interpolate at the centroid, a sample and an offset.
 TWINS = {
     "array-constant-index": ("vec2 a; vec2 b", "C(b), S(a, 2)"),
     "array-input-dynamic-index": ("vec2 a[3]", "C(a[setting]), 0, 1"),
@@ -46,12 +47,18 @@ def twin_of(name: str) -> bytes:
     return compile_glsl(source, "frag")
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.spv") if not path.match("bad-*")))
-def test_operand_is_traced_to_its_input(name, recipe):
-    output = optimise(FOLDER / f"{name}.spv", recipe)
+def test_operand_is_traced_to_its_input(name):
+    traced, legalized = (runnable(optimise(FOLDER / f"{name}.spv", recipe)) for recipe in RECIPES)
+    if name != "vertex-function":  # the runner has no per-vertex inputs
+        assert_same(traced, legalized, **RUN)
     if name in TWINS:
-        assert_same(twin_of(name), runnable(output), tolerance=1e-5, integers=3, extent=(8, 8))
+        assert_same(twin_of(name), legalized, **RUN)
+
+
+def test_plain_optimisation_traces_too():
+    """DXC asks for no legalisation when interpolation is all that needs it."""
+    assert_same(twin_of("function-parameter"), runnable(optimise(FOLDER / "function-parameter.spv", "-O")), **RUN)
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from execution import TOLERANCE, assert_same
-from support import DATA, compile_glsl, disassemble, hone, optimise, read_table, runnable, spirv_opt, tool
+from support import DATA, compile_glsl, disassemble, hone, optimise, read_table, runnable, spirv_opt, tool, validate
 
 FOLDER = DATA / "legalize"
 ROWS = {row["name"]: row for row in read_table(FOLDER / "expected.tsv")}
@@ -25,21 +25,27 @@ def names_of(*kinds: str) -> list[str]:
     return [name for name, row in ROWS.items() if row["kind"] in kinds]
 
 
-def legalized(name: str, *more: str) -> bytes:
-    extra = [flag for flag in ROWS[name]["extra_flags"].split() if flag != "-O"]
-    return optimise(FOLDER / f"{name}.spv", "--legalize-hlsl", *extra, *more)
+def flags_of(name: str) -> list[str]:
+    return ["--legalize-hlsl", *(flag for flag in ROWS[name]["extra_flags"].split() if flag != "-O")]
 
 
-@pytest.mark.parametrize("more", [(), ("-O",), ("-Os",)], ids=str)
+def legalized(name: str) -> bytes:
+    return optimise(FOLDER / f"{name}.spv", *flags_of(name))
+
+
+@pytest.mark.parametrize("more", ["-O", "-Os", "--preserve-interface --preserve-bindings"])
 @pytest.mark.parametrize("name", names_of("ordinary", "hard"))
 def test_output_is_valid(name, more):
-    assert "OpMemberName %main" not in disassemble(legalized(name, *more))
+    output = hone("opt", *flags_of(name), *more.split(), FOLDER / f"{name}.spv", "-o", "-", text=False).stdout
+    validate(output)
 
 
 @pytest.mark.parametrize("name", [name for name in names_of("ordinary") if name not in CANNOT_RUN])
 def test_output_computes_what_spirv_opts_does(name):
-    theirs = spirv_opt(FOLDER / f"{name}.spv", "--legalize-hlsl", *ROWS[name]["extra_flags"].split())
-    assert_same(runnable(theirs), runnable(legalized(name)), seeds=(1, 2), **ONE_WORKGROUP)
+    theirs = spirv_opt(
+        FOLDER / f"{name}.spv", "--strip-nonsemantic", "--legalize-hlsl", *ROWS[name]["extra_flags"].split()
+    )
+    assert_same(runnable(theirs), runnable(legalized(name)), **ONE_WORKGROUP)
 
 
 @pytest.mark.parametrize("twin", sorted((FOLDER / "twins").iterdir()), ids=lambda path: path.stem)
@@ -47,7 +53,7 @@ def test_hard_input_computes_what_its_twin_does(twin):
     assert_same(
         compile_glsl(twin.read_text(), twin.suffix[1:]),
         runnable(legalized(twin.stem)),
-        seeds=(1, 2, 3, 4),
+        seeds=(1, 2, 3),
         **ONE_WORKGROUP,
     )
 

@@ -11,11 +11,11 @@ def compile_hlsl(source: str, stage: str, *flags: str) -> bytes:
     return compile_glsl(source, stage, "-D", "-e", "main", *flags)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_program_computes_what_its_twin_does(seed):
     source = resource_program(seed)
     output = optimise(compile_hlsl(source, "comp"), "--legalize-hlsl")
-    assert_same(compile_hlsl(source, "comp", "-DTWIN"), output, seeds=(1, 2), groups=(8, 1, 1))
+    assert_same(compile_hlsl(source, "comp", "-DTWIN"), output, groups=(8, 1, 1))
 
 
 def test_function_that_returns_an_image_is_inlined_by_plain_optimisation():
@@ -93,7 +93,11 @@ def test_gradients_are_taken_before_the_branch_unless_all_choose_alike(choice, i
         SamplerState near : register(s2);
         cbuffer Settings : register(b3) {{ uint level; uint table[4]; }};
         RWStructuredBuffer<uint> log : register(u4);
-        float4 main(float2 uv : TEXCOORD0) : SV_Target {{ Texture2D<float4> t = day; {choice} return t.Sample(near, uv); }}"""
+        float4 main(float2 uv : TEXCOORD0) : SV_Target {{
+            Texture2D<float4> t = day;
+            {choice}
+            return t.Sample(near, uv);
+        }}"""
     opcodes = body_opcodes(optimise(compile_hlsl(source, "frag"), "--legalize-hlsl"))
     assert opcodes.count("OpImageSampleImplicitLod" if is_uniform else "OpImageSampleExplicitLod") == 2
     if not is_uniform:

@@ -62,16 +62,17 @@ void demote_uses(Module *module, Function *function, IsCut *is_cut, const void *
     arena_release(module->scratch, scratch);
 }
 
+void demote_phi(Module *module, Inst *phi, Inst *code) {
+    Inst *variable = ir_add_temporary(module, phi->block->function, phi->type);
+    variable->flags |= phi->flags & FLAG_RELAXED;
+    for (uint32_t i = 0; i < phi_count(phi); i++)
+        ir_emit_store(module, ir_ref(phi, 2 * i + 1), variable, phi_value(phi, i));
+    ir_replace(phi, ir_emit_load(module, code, variable));
+}
+
 void demote_phis(Module *module, Block *block) {
     Inst *code = block_first_code(block);
-    while (block->first->op == OpPhi) {
-        Inst *phi = block->first;
-        Inst *variable = ir_add_temporary(module, block->function, phi->type);
-        variable->flags |= phi->flags & FLAG_RELAXED;
-        for (uint32_t i = 0; i < phi_count(phi); i++)
-            ir_emit_store(module, ir_ref(phi, 2 * i + 1), variable, phi_value(phi, i));
-        ir_replace(phi, ir_emit_load(module, code, variable));
-    }
+    while (block->first->op == OpPhi) demote_phi(module, block->first, code);
 }
 
 static bool is_undominated(const Block *definer, const Block *user, const void *data) {

@@ -13,6 +13,9 @@ void demote_uses(Module *module, Function *function, IsCut *is_cut, const void *
 // Demotes each use that its definition no longer dominates.
 void repair_ssa(Module *module, Function *function);
 
+// Replaces a phi by a load before `code`, of a variable that each predecessor stores to.
+void demote_phi(Module *module, Inst *phi, Inst *code);
+
 // Passes the phis of a block, which heads no loop, through variables too.
 void demote_phis(Module *module, Block *block);
 

@@ -9,9 +9,9 @@
 #include "opt/passes.h"
 
 static void emit_copy(Module *module, Inst *position, Inst *target, Inst *source) {
-    Inst *value = ir_emit(module, position, OpLoad, type_pointee(source->type), REFS(source), NO_LITERALS);
+    Inst *value = ir_emit_load(module, position, source);
     value = convert_layout(module, position, value, type_pointee(target->type));
-    ir_emit(module, position, OpStore, NULL, REFS(target, value), NO_LITERALS);
+    ir_emit_store(module, position, target, value);
 }
 
 static void copy_arguments(Module *module, Inst *call) {

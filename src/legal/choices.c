@@ -9,7 +9,7 @@
 #include "legal/legal.h"
 
 #include "analysis/cfg.h"
-#include "ir/edit_cfg.h"
+#include "ir/repair_ssa.h"
 #include "legal/origins.h"
 #include "legal/resources.h"
 
@@ -252,15 +252,10 @@ static void list_options(const Chooser *chooser, Tracer *tracer, Choice *choice)
 }
 
 // A valid module that had no need of tokens kept such resources in variables, so they may go back there.
-static void demote_phis(const Chooser *chooser) {
-    Module *module = chooser->module;
+static void demote_holders(const Chooser *chooser) {
     for (uint32_t i = 0; i < chooser->holders.count; i++) {
         Inst *phi = chooser->holders.items[i];
-        if (phi->op != OpPhi) continue;
-        Inst *variable = ir_add_local(module, chooser->function, phi->type);
-        for (uint32_t j = 0; j < phi_count(phi); j++)
-            ir_emit(module, phi_block(phi, j)->last, OpStore, NULL, REFS(variable, phi_value(phi, j)), NO_LITERALS);
-        ir_replace(phi, ir_emit(module, block_first_code(phi->block), OpLoad, phi->type, REFS(variable), NO_LITERALS));
+        if (phi->op == OpPhi) demote_phi(chooser->module, phi, block_first_code(phi->block));
     }
 }
 
@@ -296,7 +291,7 @@ bool resolve_choices(Module *module, Function *function, bool privates) {
         for (uint32_t i = 0; i < choices.count; i++) list_options(&chooser, &tracer, &choices.items[i]);
         dispatch_choices(module, function, choices);
     } else {
-        demote_phis(&chooser);
+        demote_holders(&chooser);
     }
     arena_release(module->scratch, start);
     return possible;

@@ -29,8 +29,7 @@ bool load_interpolants(Module *module, Function *function) {
             Inst *operand = ir_ref(inst, 0);
             if (is_input(module, pointer_root(operand))) continue;
             any = true;
-            if (type_pointee(operand->type))
-                inst->refs[0] = ir_emit(module, inst, OpLoad, type_pointee(operand->type), REFS(operand), NO_LITERALS);
+            if (type_pointee(operand->type)) inst->refs[0] = ir_emit_load(module, inst, operand);
         }
     return any;
 }
@@ -86,7 +85,7 @@ static Inst *interpolate_input(Module *module, Plan *plan, uint32_t index) {
 
 static Inst *emit_lane(Module *module, Inst *position, const Lane *lane) {
     Inst *scalar = type_scalar(position->type);
-    if (!lane->input.root) return constant_undef(module, scalar);
+    if (!lane->result) return constant_undef(module, scalar);
     if (lane->result->type == scalar) return lane->result;
     return lane->lane.known
                ? ir_emit(module, position, OpCompositeExtract, scalar, REFS(lane->result), LITERALS(lane->lane.number))

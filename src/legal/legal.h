@@ -36,8 +36,8 @@ void spread_non_uniform(Module *module, Function *function);
 // Is it a load of an aggregate for narrow_loads to look at?
 bool may_be_too_wide(const Module *module, const Inst *load);
 
-// Reads per-vertex inputs, aggregates of descriptors and large constants one part at a time. Returns true if it changed
-// the function.
+// Reads per-vertex inputs, aggregates of descriptors and large, little used ones one part at a time. Returns true if it
+// changed the function.
 bool narrow_loads(Module *module, Function *function);
 
 // Leaves no resource in a phi, select, composite or variable; sweep must follow. Returns false if it could only move

@@ -78,7 +78,7 @@ static bool is_choice(const Module *module, const Inst *inst) {
 static bool trace_texel_pointer(Module *module, Inst *inst) {
     Inst *image = ir_ref(inst, 0);
     if (type_pointee(image->type) && is_local_variable(pointer_root(image), true)) {
-        inst->refs[0] = ir_emit(module, inst, OpLoad, type_pointee(image->type), REFS(image), NO_LITERALS);
+        inst->refs[0] = ir_emit_load(module, inst, image);
     } else if (image->op == OpLoad && is_derived_resource(image)) {
         inst->refs[0] = ir_ref(image, 0);
         ir_keep_non_uniform(image, inst);

@@ -1,5 +1,5 @@
 // Some aggregates may not be loaded whole: arrays and structs of descriptors, buffers that end in a runtime array, and
-// per-vertex inputs. Nor should a large constant buffer be, when little of it is used.
+// per-vertex inputs. Nor should a large one be, when little of it is used.
 //
 //     %all = load %textures                   %one = load %textures[2]
 //     %one = extract %all, 2            =>
@@ -27,21 +27,19 @@ static bool is_too_wide(const Module *module, const Inst *load) {
     return decoration_find(module, pointer, NO_MEMBER, DecorationPerVertexKHR) || holds_descriptors(module, load);
 }
 
-static bool is_large_constant(const Module *module, const Inst *load) {
-    return load->op == OpLoad && load->type->extent.leaves > MANY_LEAVES && access_is_plain(load) &&
-           is_constant_memory(module, pointer_root(ir_ref(load, 0)));
+static bool is_large(const Inst *load) {
+    return load->op == OpLoad && load->type->extent.leaves > MANY_LEAVES && !load->literal_count &&
+           !load_is_volatile(load);
 }
 
-bool may_be_too_wide(const Module *module, const Inst *load) {
-    return is_too_wide(module, load) || is_large_constant(module, load);
-}
+bool may_be_too_wide(const Module *module, const Inst *load) { return is_too_wide(module, load) || is_large(load); }
 
-// Gives each large constant the returned mark, and as its note how many of its leaves are used.
+// Gives each large load the returned mark, and as its note how many of its leaves are used.
 static uint32_t count_used_leaves(Module *module, const Function *function) {
     const uint32_t mark = ir_new_mark(module);
     for (uint32_t i = 0; i < function->order.count; i++)
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            if (is_large_constant(module, inst)) {
+            if (is_large(inst)) {
                 inst->mark = mark;
                 inst->note.number = 0;
             }

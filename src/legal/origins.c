@@ -39,8 +39,7 @@ static void add_buckets(Tracer *tracer) {
 
 static Visit *find_visit(Tracer *tracer, const Place *place) {
     uint32_t hash = place->root->id;
-    for (uint32_t i = 0; i < place->depth; i++)
-        hash = hash * 0x9E3779B1U + (place->path[i].known ? place->path[i].number : place->path[i].value->id);
+    for (uint32_t i = 0; i < place->depth; i++) hash = hash * 0x9E3779B1U + index_hash(place->path[i]);
     for (Visit *visit = tracer->buckets[hash % tracer->bucket_count]; visit; visit = visit->next)
         if (visit->hash == hash && place_equal(&visit->place, place)) return visit;
 

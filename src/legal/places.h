@@ -32,6 +32,8 @@ static inline bool index_equal(Index a, Index b) {
     return a.known ? b.known && a.number == b.number : a.value == b.value;
 }
 
+static inline uint32_t index_hash(Index index) { return index.known || !index.value ? index.number : index.value->id; }
+
 // It takes and gives only numbers, so no step of legalisation has a use for it.
 static inline bool is_arithmetic(const Inst *inst) {
     return op_has(inst->op, TRAIT_LANEWISE) && inst->op != OpSelect && inst->op != OpCopyObject;

@@ -76,7 +76,7 @@ static void repair_copy(Module *module, Inst *copy) {
     Inst *wanted = type_pointee(target->type), *given = type_pointee(source->type);
     if (!wanted || !given || wanted == given || copy->literal_count) return;
     Inst *value = ir_emit(module, copy, OpLoad, given, REFS(source), NO_LITERALS);
-    ir_emit(module, copy, OpStore, NULL, REFS(target, convert_layout(module, copy, value, wanted)), NO_LITERALS);
+    ir_emit_store(module, copy, target, convert_layout(module, copy, value, wanted));
     ir_remove(copy);
 }
 

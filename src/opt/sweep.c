@@ -199,9 +199,11 @@ static void settle_record(Sweeper *sweeper, Inst *record) {
     const Inst *value = ir_ref(record, 1);
     bool is_lost = is_gone(sweeper, value) && type_pointee(value->type);
     for (uint32_t i = 3; i < record->ref_count; i++) is_lost |= is_gone(sweeper, ir_ref(record, i));
-    if (!is_lost && !is_gone(sweeper, value)) return;
+    if (!is_lost && !is_gone(sweeper, value) && value->op != OpUndef) return;
     if (!is_lost && (value->op != OpCompositeConstruct || !type_is_aggregate(value->type))) {
-        record->refs[1] = constant_undef(module, value->type);
+        // A type that holds a resource may not be legal even to declare.
+        record->refs[1] =
+            constant_undef(module, value->type->flags & FLAG_OPAQUE ? type_int(module, 32, false) : value->type);
         return;
     }
     for (uint32_t i = 0; !is_lost && i < value->ref_count; i++) { // its members may well live on
