@@ -37,7 +37,8 @@ static inline uint16_t annotation_flags(const Annotation *each) {
     if (annotation_is_name(each)) return 0;
     const uint32_t decoration = annotation_decoration(each);
     if (decoration == DecorationVolatile) return FLAG_DECORATED | FLAG_VOLATILE | FLAG_READS_MATTER;
-    return FLAG_DECORATED | (decoration == DecorationCoherent ? FLAG_VOLATILE : 0) | (each->ids ? FLAG_DECORATED_BY_ID : 0);
+    return FLAG_DECORATED | (decoration == DecorationCoherent ? FLAG_VOLATILE : 0) |
+           (each->ids ? FLAG_DECORATED_BY_ID : 0) | (decoration == DecorationBlock ? FLAG_BLOCK : 0);
 }
 
 // Finds a decoration in the side list; NULL if it is absent. The pointer lasts until the next annotation is added.

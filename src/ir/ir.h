@@ -38,6 +38,7 @@ enum {
     FLAG_TEMPORARY = 1 << 9,         // a variable that hone made, and must promote again
     FLAG_FORWARD_DECLARED = 1 << 10, // a pointer type that may be part of its own pointee
     FLAG_SHARED = 1 << 11,           // a Private or Workgroup variable that more than entry points use
+    FLAG_BLOCK = FLAG_SHARED,        // a struct that is decorated Block, which may be the last of thousands
     FLAG_DECORATED_BY_ID = 1 << 12,  // has a decoration with id operands
     FLAG_REGROUP = 1 << 13,          // folding found that its two operands have one opcode: see opt/regroup.c
     FLAG_READS_MATTER = 1 << 14,     // has FLAG_VOLATILE for being Volatile, and not only Coherent

@@ -16,6 +16,10 @@ static bool localize_operands(Module *module, Inst *user, uint32_t mark, uint32_
     for (uint32_t i = 0; i < user->ref_count; i++) {
         Inst *handle = ir_ref(user, i);
         if (!type_is_handle(handle->type) || !handle->block || handle->block == user->block) continue;
+        if (op_has(user->op, TRAIT_DEBUG)) { // which must not cause a copy
+            if (handle->op == OpSampledImage) user->refs[i] = constant_undef(module, handle->type);
+            continue;
+        }
         if (handle->mark != mark) {
             if (!can_recompute(handle) || depth == MAX_HANDLE_DEPTH) continue;
             Inst *copy = ir_clone(module, handle);
@@ -38,7 +42,7 @@ bool localize_handles(Module *module, Function *function) {
     for (uint32_t i = 1; i < function->order.count; i++) {
         const uint32_t mark = ir_new_mark(module);
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next)
-            if (!op_has(inst->op, TRAIT_SPECULATABLE | TRAIT_DEBUG) && inst->op != OpPhi)
+            if (!op_has(inst->op, TRAIT_SPECULATABLE) && inst->op != OpPhi)
                 copied |= localize_operands(module, inst, mark, 0);
     }
     return copied;

@@ -74,7 +74,7 @@ static Kind kind_of(const Module *module, const Inst *root) {
     case StorageClassUniform: {
         const Inst *block = type_pointee(root->type);
         while (block->op == OpTypeArray || block->op == OpTypeRuntimeArray) block = ir_ref(block, 0);
-        return decoration_find(module, block, NO_MEMBER, DecorationBlock) ? KIND_CONSTANT : KIND_SHARED;
+        return block->flags & FLAG_BLOCK ? KIND_CONSTANT : KIND_SHARED;
     }
     case StorageClassFunction:
     case StorageClassPrivate: return KIND_OWN;

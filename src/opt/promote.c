@@ -84,17 +84,26 @@ static void enqueue(Promoter *promoter, const Slot *slot, Block *block) {
     VECTOR_PUSH(promoter->module->scratch, promoter->queue, block);
 }
 
-static void plan_phis_of(Promoter *promoter, Slot *slot) {
+// A block such that only those which it strictly dominates can need a phi for the variable.
+static const Block *phi_scope(const Promoter *promoter, const Local *local) {
+    if (local->first_store) return local->first_store;
+    if (!promoter->module->structured || promoter->module->dialect != DIALECT_SPIRV)
+        return promoter->slots.function->entry;
+    const Block *scope = local->scope; // any loop around it can carry a value from one iteration to the next
+    while (scope->loop) scope = scope->loop;
+    return block_is_loop(scope) ? scope->idom : scope;
+}
+
+static void plan_phis_of(Promoter *promoter, Slot *slot, const Block *scope) {
     if (slot->mode == SLOT_SPLIT)
-        for (Slot *child = slot->first_child; child; child = child->next_sibling) plan_phis_of(promoter, child);
-    const Block *scope = slot->local->first_store; // nothing outside what it dominates can read the slot
+        for (Slot *child = slot->first_child; child; child = child->next_sibling) plan_phis_of(promoter, child, scope);
     for (const BlockList *store = slot->stored_in; store; store = store->next) enqueue(promoter, slot, store->block);
     while (promoter->queue.count) {
         const Block *block = VECTOR_POP(promoter->queue);
         for (const BlockList *each = promoter->blocks[block->index].frontier; each; each = each->next) {
             Block *join = each->block;
             BlockState *state = &promoter->blocks[join->index];
-            if (state->has_phi_of == slot || (scope && (join == scope || !block_dominates(scope, join)))) continue;
+            if (state->has_phi_of == slot || join == scope || !block_dominates(scope, join)) continue;
             state->has_phi_of = slot;
             plan_phi(promoter, slot, join);
             enqueue(promoter, slot, join);
@@ -112,8 +121,10 @@ static void plan_phis(Promoter *promoter) {
         if (local_needs_phis(local) && access->inst->block != local->first_store)
             note_store(promoter, access->slot->home, access->inst->block);
     }
-    for (uint32_t i = 0; i < slots->locals.count; i++)
-        if (local_needs_phis(slots->locals.items[i])) plan_phis_of(promoter, &slots->locals.items[i]->slot);
+    for (uint32_t i = 0; i < slots->locals.count; i++) {
+        Local *local = slots->locals.items[i];
+        if (local_needs_phis(local)) plan_phis_of(promoter, &local->slot, phi_scope(promoter, local));
+    }
 }
 
 // ---- Reading and writing slots ----

@@ -105,22 +105,47 @@ static void add_chain(Slots *slots, Inst *chain, Pointer pointer) {
     *(Pointer *)chain->note.data = pointer;
 }
 
+// The lanes of a slot that `lane` selects: all for NULL, and none for an index that is not known.
+static ALWAYS_INLINE uint32_t lane_mask(const Slot *slot, const Inst *lane) {
+    uint32_t index = 0;
+    if (!lane) return type_lanes(slot->type) < 32 ? (1U << type_lanes(slot->type)) - 1 : 0;
+    return constant_index(lane, &index) && index < 32 ? 1U << index : 0;
+}
+
+static ALWAYS_INLINE void note_written(Slot *slot, const Inst *lane, const Block *block) {
+    slot->written_lanes = (slot->written_in == block ? slot->written_lanes : 0) | lane_mask(slot, lane);
+    slot->written_in = block;
+}
+
+// Has this block already written all that a load reads?
+static ALWAYS_INLINE bool is_written_in(const Slot *slot, const Inst *lane, const Block *block) {
+    const uint32_t lanes = lane_mask(slot, lane) ? lane_mask(slot, lane) : lane_mask(slot, NULL);
+    if (slot->written_in == block && lanes && !(lanes & ~slot->written_lanes)) return true;
+    while ((slot = slot->parent))
+        if (slot->written_in == block) return true;
+    return false;
+}
+
 static ALWAYS_INLINE void add_access(Slots *slots, Inst *inst, Pointer pointer, bool is_store) {
     Slot *slot = pointer.slot;
     Local *local = slot->local;
     Block *block = inst->block;
     if (UNLIKELY(!access_is_plain(inst))) escape(slots, slot);
     const bool is_whole_store = is_store && !slot->parent && !pointer.lane;
-    if (is_whole_store && !slot->accesses && !slot->accesses_inside) local->first_store = block;
-    if (block != local->first_store) {
-        local->stored_elsewhere |= is_store;
-        if (local->first_store && !block_dominates(local->first_store, block)) {
-            local->first_store = NULL;
-            local->stored_elsewhere = true;
-        }
+    if (!local->scope) {
+        local->scope = block;
+        if (is_whole_store) local->first_store = block;
     }
-    if (is_whole_store) local->last_store = block;
-    local->read_across_blocks |= block != local->last_store;
+    if (block != local->first_store) local->stored_elsewhere |= is_store;
+    while (!block_dominates(local->scope, block)) {
+        local->scope = local->scope->idom;
+        local->stored_elsewhere |= local->first_store != NULL;
+        local->first_store = NULL;
+    }
+    if (is_store)
+        note_written(slot, pointer.lane, block);
+    else if (!local->read_across_blocks)
+        local->read_across_blocks = !is_written_in(slot, pointer.lane, block);
     slot->accesses++;
     slot->is_read |= !is_store;
     for (Slot *outer = slot->parent; outer; outer = outer->parent) {

@@ -28,8 +28,10 @@ struct Slot {
     Slot *home;  // the value or memory that holds it; itself if it is split
     Inst *value; // of a value: what it holds at this point of the walk, or NULL. Of memory: its variable.
     BlockList *stored_in;
-    uint32_t id, index; // `index` is its place in the parent
-    uint32_t accesses;  // loads and stores of exactly this slot
+    const Block *written_in; // of the latest store to exactly this slot
+    uint32_t written_lanes;  // by that block so far
+    uint32_t id, index;      // `index` is its place in the parent
+    uint32_t accesses;       // loads and stores of exactly this slot
     uint32_t accesses_inside;
     uint8_t depth, mode;
     bool escapes, escapes_inside; // its address is needed, or it is indexed at run time
@@ -40,8 +42,8 @@ struct Slot {
 struct Local {
     Slot slot;
     Inst *variable;
-    Block *first_store; // the block of a whole store that dominates every other access, or NULL
-    Block *last_store;  // the block of the latest whole store
+    Block *scope;       // the nearest block that dominates every access
+    Block *first_store; // that block, if its first access is a whole store; or else NULL
     bool stored_elsewhere, read_across_blocks;
     Inst *first_declare, *last_declare; // debug records that the walk has passed
 };

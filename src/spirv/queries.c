@@ -43,9 +43,8 @@ static Storage storage_of(const Module *module, const Inst *variable) {
     while (type && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray)) type = ir_ref(type, 0);
     enum { IMAGE_SAMPLED = 4 }; // the literal that is 1 for an image that is only sampled
     if (type &&
-        (storage.indirect
-             ? type->op == OpTypeImage ? ir_literal(type, IMAGE_SAMPLED) == 1 : type->op != OpTypeTensorARM
-             : storage_class == StorageClassUniform && decoration_find(module, type, NO_MEMBER, DecorationBlock)))
+        (storage.indirect ? type->op == OpTypeImage ? ir_literal(type, IMAGE_SAMPLED) == 1 : type->op != OpTypeTensorARM
+                          : storage_class == StorageClassUniform && type->flags & FLAG_BLOCK))
         storage.kind = MEMORY_CONSTANT;
     const uint32_t binding = decoration_value(module, variable, NO_MEMBER, DecorationBinding, HONE_NONE);
     if (decoration_find(module, variable, NO_MEMBER, DecorationAliased))
