@@ -18,6 +18,7 @@ static spv_context validator;
 static spv_validator_options validator_options;
 static sigjmp_buf abandoned;
 static const char *fault;
+static uint32_t spec[SPEC_CONSTANTS]; /* the values that the program runs with */
 
 char *format(const char *pattern, ...) {
     char *text = NEW(char, TEXT_SIZE);
@@ -82,6 +83,9 @@ static const char *any_pass(uint64_t seed) {
 static const char *choose_flags(uint64_t seed, uint32_t features) {
     const uint64_t choice = mix(seed, 200) % 8;
     const char *flags = features & WITH_ALIASES ? "--legalize-hlsl" : "";
+    if (features & WITH_GRAPHICS && mix(seed, 199) % 2) return format("%s link%s", flags, choice % 2 ? "-pack" : "");
+    if (features & WITH_SPEC_CONSTANTS && choice == 0) return format("%s specialise", flags);
+    if (features & WITH_SPEC_CONSTANTS && mix(seed, 198) % 4 == 0) flags = format("%s freeze", flags);
     if (choice < 3) return format("%s -O", flags);
     if (choice == 3) return format("%s -Os", flags);
     for (uint64_t i = 0; i <= mix(seed, 201) % 4; i++) flags = format("%s %s", flags, any_pass(mix(seed, 202 + i)));
@@ -90,20 +94,58 @@ static const char *choose_flags(uint64_t seed, uint32_t features) {
 
 /* ---- Checking ---- */
 
+static void require(hone_status status) {
+    if (status != HONE_OK) found(format("refused: %s", hone_context_message(context)));
+}
+
+static void keep_stage(Program *program, uint32_t index, hone_bytes module) {
+    words_append(&program->stages[index], module.data, (uint32_t)(module.size / 4));
+}
+
+static void add_flag(hone_options *options, const char *flag) {
+    if (hone_options_add(options, flag) != HONE_OK) die("%s", hone_options_message(options));
+}
+
+static hone_bytes specialise(hone_bytes input, const hone_options *options) {
+    static const hone_spec_entry entries[SPEC_CONSTANTS] = {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}};
+    static hone_prepared *prepared;
+    hone_prepared_destroy(prepared);
+    require(hone_prepare(context, input.data, input.size, options, &prepared));
+    hone_bytes output;
+    require(
+        hone_specialize(context, prepared, &(hone_spec_info){SPEC_CONSTANTS, entries, sizeof(spec), spec}, &output));
+    return output;
+}
+
+/* Besides flags, `flags` may hold the words "freeze", "specialise", "link" and "link-pack". */
 static Program optimise(const Program *program, const char *flags) {
     static hone_options *options;
     hone_options_destroy(options);
     options = hone_options_create(NULL);
     if (!context) context = hone_context_create(NULL);
-
-    for (const char *flag = strtok(format("%s", flags), " "); flag; flag = strtok(NULL, " "))
-        if (hone_options_add(options, flag) != HONE_OK) die("%s", hone_options_message(options));
+    for (const char *flag = strtok(format("%s", flags), " "); flag; flag = strtok(NULL, " ")) {
+        if (flag[0] == '-') add_flag(options, flag);
+        if (strcmp(flag, "freeze") != 0) continue;
+        add_flag(options,
+                 format("--set-spec-const-default-value=0:%s 1:%u 2:%u", spec[0] ? "true" : "false", spec[1], spec[2]));
+        add_flag(options, "--freeze-spec-const");
+    }
     Program result = {.stage_count = program->stage_count, .features = program->features};
+    hone_bytes modules[2];
+    for (uint32_t i = 0; i < 2; i++)
+        modules[i] = (hone_bytes){program->stages[i].at, 4 * (size_t)program->stages[i].count};
+    hone_link_result linked = {0};
+    if (strstr(flags, "link") && program->stage_count == 2)
+        require(hone_link(context, modules, 2, options, strstr(flags, "link-pack") ? HONE_LINK_PACK : 0, &linked));
     for (uint32_t i = 0; i < program->stage_count; i++) {
         hone_bytes output;
-        if (hone_optimize(context, program->stages[i].at, 4 * (size_t)program->stages[i].count, options, &output))
-            found(format("refused: %s", hone_context_message(context)));
-        words_append(&result.stages[i], output.data, (uint32_t)(output.size / 4));
+        if (linked.stages)
+            output = linked.stages[i].module;
+        else if (strstr(flags, "specialise"))
+            output = specialise(modules[i], options);
+        else
+            require(hone_optimize(context, modules[i].data, modules[i].size, options, &output));
+        keep_stage(&result, i, output);
     }
     return result;
 }
@@ -130,7 +172,8 @@ static bool identical(const Program *a, const Program *b) {
 }
 
 static void check_properties(Plan plan, const Outcome *outcome) {
-    const bool is_recipe = !strncmp(outcome->flags + strspn(outcome->flags, " "), "-O", 2) && !strstr(outcome->flags, "inline");
+    const bool is_recipe =
+        !strncmp(outcome->flags + strspn(outcome->flags, " "), "-O", 2) && !strstr(outcome->flags, "inline");
     const Program again = optimise(&outcome->after, is_recipe ? outcome->flags : "");
     const uint32_t size = code_size(&outcome->after);
     if (code_size(&again) > size) found(format("a second run grows it from %u to %u", size, code_size(&again)));
@@ -149,8 +192,9 @@ static void check_properties(Plan plan, const Outcome *outcome) {
 
 static void check_or_jump(Trial trial, Outcome *outcome) {
     const uint64_t seed = trial.plan.seed;
-    const uint32_t spec[SPEC_CONSTANTS] = {mix(seed, 300) % 2, mix(seed, 301) % 4,
-                                           (uint32_t)mix(seed, 302) >> seed % 32};
+    spec[0] = mix(seed, 300) % 2;
+    spec[1] = mix(seed, 301) % 4;
+    spec[2] = (uint32_t)mix(seed, 302) >> seed % 32;
     const char *problem = run_program(&outcome->before, seed, spec, outcome->world);
     if (problem || (problem = compare_worlds(outcome->world, outcome->world)))
         found(format("the generator is wrong: %s", problem));

@@ -75,11 +75,12 @@ static uint32_t declare_interface(Item *outputs) {
     outputs[0] = global(SpvStorageClassOutput, colour, 0);
     DECORATE(outputs[0].id, vertex ? SpvDecorationBuiltIn : SpvDecorationLocation, vertex ? SpvBuiltInPosition : 0);
     const Dice outer = g.dice;
+    Type *type = colour;
     for (uint32_t i = 0, location = 0; i < MAX_VARYINGS; i++) {
         g.dice = (Dice){mix(g.plan.seed, 100 + i), 0}; /* both stages must agree */
         if (is_cut(0)) continue;
-        const Item varying =
-            global(vertex ? SpvStorageClassOutput : SpvStorageClassInput, interface_type(one_in(2), true), 0);
+        if (one_in(2)) type = interface_type(one_in(2), true);
+        const Item varying = global(vertex ? SpvStorageClassOutput : SpvStorageClassInput, type, 0);
         DECORATE(varying.id, SpvDecorationLocation, location);
         if (fragment && (scalar_of(varying.type)->kind != FLOAT || one_in(2))) DECORATE(varying.id, SpvDecorationFlat);
         location += locations(varying.type);
@@ -153,7 +154,8 @@ static Words write_function(bool is_main, const Item *unset, uint32_t unset_coun
     for (uint32_t i = 0; i < unset_count && is_main; i++) {
         const uint32_t offered = g.places.count;
         g.places.count = 0; /* some are not set yet */
-        store(unset[i], expression(unset[i].type, 0));
+        const Item *twin = i && unset[i - 1].type == unset[i].type && one_in(2) ? &unset[i - 1] : NULL;
+        store(unset[i], twin ? load(*twin) : one_in(5) ? any_constant(unset[i].type) : expression(unset[i].type, 0));
         g.places.count = offered;
     }
     statements(is_main ? 3 + roll(8) : 1 + roll(5));
