@@ -14,7 +14,10 @@ static uint32_t convert_integer(Type *to, Type *from, uint32_t value) {
 uint32_t from_word(Type *type, uint32_t word) {
     if (type->kind == BOOL) return OP(INotEqual, type, OP(BitwiseAnd, g.word, word, number(1U << roll(4))), number(0));
     if (type->kind == INT) return convert_integer(type, g.word, word);
-    if (with(WITH_ANY_FLOATS) && type->width == 32 && one_in(2)) return OP(Bitcast, type, word);
+    if (with(WITH_ANY_FLOATS) && type->width == 32 && one_in(2)) {
+        const uint32_t nearly_infinite = OP(BitwiseOr, g.word, word, number(one_in(2) ? 0x7f000000 : 0));
+        return OP(Bitcast, type, nearly_infinite);
+    }
     const uint32_t small = OP(BitwiseAnd, g.word, word, number(7));
     return OP(ConvertSToF, type, OP(ISub, g.word, small, number(4)));
 }
@@ -116,7 +119,9 @@ static uint32_t shift(Type *type, uint32_t depth) {
     const uint32_t amount =
         one_in(3) ? OP(BitwiseAnd, amount_type, expression(amount_type, depth), splat(amount_type, type->width - 1))
                   : splat(amount_type, roll(one_in(2) ? 4 : type->width));
-    return OP_AS(ONE_OF(SpvOpShiftLeftLogical, SpvOpShiftRightLogical, SpvOpShiftRightArithmetic), type, a, amount);
+    const uint32_t op = ONE_OF(SpvOpShiftLeftLogical, SpvOpShiftRightLogical, SpvOpShiftRightArithmetic);
+    const uint32_t shifted = OP_AS(op, type, a, amount);
+    return one_in(4) ? OP_AS(op, type, shifted, splat(amount_type, roll(type->width))) : shifted;
 }
 
 static uint32_t bit_operation(Type *type, uint32_t depth) {
@@ -150,7 +155,9 @@ static uint32_t outside_word(uint32_t depth) {
     if (choice == 0 && with(WITH_IMAGES)) return image_texel(depth);
     if (choice == 1 && with(WITH_SHARING)) {
         const uint32_t a = expression(g.word, depth), pointer = result_pointer(), scope = number(SpvScopeDevice);
-        return OP_AS(ONE_OF(SpvOpAtomicIAdd, SpvOpAtomicXor), g.word, pointer, scope, number(0), a);
+        if (one_in(2)) offer(&g.values, (Item){.type = g.word, .id = OP(Load, g.word, pointer)});
+        const uint32_t old = OP_AS(ONE_OF(SpvOpAtomicIAdd, SpvOpAtomicXor), g.word, pointer, scope, number(0), a);
+        return one_in(2) ? old : OP(Load, g.word, pointer);
     }
     return choice > 1 && g.here.may_tangle ? subgroup_operation(depth) : 0;
 }
@@ -194,13 +201,14 @@ static uint32_t boolean_operation(Type *type, uint32_t depth) {
         const uint32_t several = expression(composite_type(VECTOR, type, 2 + roll(3)), depth);
         return OP_AS(ONE_OF(SpvOpAny, SpvOpAll), type, several);
     }
-    const Kind kind = choice < 4 ? BOOL : choice == 4 && with(WITH_FLOATS) ? FLOAT : INT;
+    const Kind kind = choice < 4 ? BOOL : choice < 6 && with(WITH_FLOATS) ? FLOAT : INT;
     Type *operands = kind == BOOL ? type : shaped_like(type, any_scalar(kind));
     const uint32_t a = expression(operands, depth), b = expression(operands, depth);
     const uint32_t op = kind == BOOL  ? SpvOpLogicalEqual + roll(4)
                         : kind == INT ? SpvOpIEqual + roll(10)
                                       : SpvOpFOrdEqual + roll(12);
-    return OP_AS(op, type, a, b);
+    const uint32_t answer = OP_AS(op, type, a, b);
+    return one_in(4) ? OP(LogicalNot, type, answer) : answer;
 }
 
 uint32_t arithmetic(Type *type, uint32_t depth) {

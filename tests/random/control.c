@@ -106,7 +106,7 @@ void leave(void) {
         return;
     }
     if (!exit) return;
-    const uint32_t condition = expression(g.boolean, 2);
+    const uint32_t condition = any_condition();
     Target *rest = new_target(), *other = any_exit();
     if (other && other != exit && one_in(4)) {
         branch(condition, exit, other);
@@ -129,7 +129,7 @@ static void arm(Target *start, Target *end) {
 }
 
 void if_statement(void) {
-    const uint32_t condition = expression(g.boolean, 2), swapped = one_in(4);
+    const uint32_t condition = any_condition(), swapped = one_in(4);
     Target *merge = new_target(), *arms[2] = {new_target(), one_in(2) ? merge : new_target()};
     Target *exit = any_exit();
     const bool exits = with(WITH_ODD_SHAPES) && exit && exit != g.here.selection_exit && one_in(4);
@@ -146,9 +146,9 @@ void if_statement(void) {
 
 void switch_statement(void) {
     Type *type = any_scalar(INT);
-    const uint32_t count = 1 + roll(4), default_arm = roll(count + 1), bias = type->is_signed ? roll(3) : 0;
+    const uint32_t count = 1 + roll(4), default_arm = roll(count + 1), bias = type->is_signed ? roll(6) : 0;
     const bool one_way = count == 1 && default_arm == 0;
-    uint32_t selector = OP(BitwiseAnd, type, expression(type, 2), splat(type, 7));
+    uint32_t selector = OP(BitwiseAnd, type, one_in(6) ? any_constant(type) : expression(type, 2), splat(type, 7));
     if (bias) selector = OP(ISub, type, selector, splat(type, bias));
     Target *merge = new_target(), *arms[5];
     for (uint32_t i = 0; i <= count; i++) arms[i] = i < count ? new_target() : merge;
@@ -183,7 +183,8 @@ typedef struct Counter {
     Item variable; /* has no id if the counter is a register */
     Type *type;
     uint32_t slot, step, limit, trips;
-    SpvOp compare; /* true while the loop goes on */
+    int64_t second; /* its value in the second iteration */
+    SpvOp compare;  /* true while the loop goes on */
 } Counter;
 
 static Counter begin_counter(bool at_end, bool fixed) {
@@ -192,6 +193,7 @@ static Counter begin_counter(bool at_end, bool fixed) {
     const int64_t stride = 1 + roll(3), step = down ? -stride : stride;
     const int64_t first = (down ? 16 : 1) + (int64_t)roll(3) - (is_signed ? 6 : 0), end = first + step * counter.trips;
     counter.step = splat(counter.type, (uint64_t)step);
+    counter.second = first + step;
     counter.limit = splat(counter.type, (uint64_t)(inclusive && !exact ? end - (down ? -1 : 1) : end));
     const uint32_t order = down ? SpvOpUGreaterThan : SpvOpULessThan;
     counter.compare = exact ? SpvOpINotEqual : (SpvOp)(order + is_signed + 2 * inclusive);
@@ -214,6 +216,14 @@ static Counter begin_counter(bool at_end, bool fixed) {
 
 static uint32_t counter_value(const Counter *counter) {
     return counter->variable.id ? load(counter->variable) : g.registers.at[counter->slot].id;
+}
+
+/* In a loop, often one that is known once the loop is unrolled. */
+uint32_t any_condition(void) {
+    const Counter *counter = g.here.counter;
+    if (!counter || !one_in(3)) return expression(g.boolean, 2);
+    const uint32_t value = counter_value(counter), second = splat(counter->type, (uint64_t)counter->second);
+    return OP_AS(SpvOpIEqual + roll(10), g.boolean, value, second);
 }
 
 static void step_counter(const Counter *counter) {
@@ -261,6 +271,7 @@ void loop_statement(void) {
     const Scope scope = open_scope();
     g.here = (Position){.depth = g.here.depth,
                         .repeats = g.here.repeats * (counter.trips + 1),
+                        .counter = &counter,
                         .may_tangle = g.here.may_tangle,
                         .uniform = g.here.uniform && fixed,
                         .one_block = true};

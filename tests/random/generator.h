@@ -49,6 +49,7 @@ typedef struct Function {
 typedef struct Position {
     Target *selection_exit, *switch_exit, *loop_exit, *loop_continue; /* NULL where that jump is not allowed */
     uint32_t depth, repeats;
+    const struct Counter *counter; /* of the innermost loop, or NULL */
     bool may_return, may_tangle, uniform;
     bool one_block;
 } Position;
@@ -169,6 +170,7 @@ void if_statement(void);
 void switch_statement(void);
 void loop_statement(void);
 void leave(void);
+uint32_t any_condition(void);
 void statements(uint32_t count);
 void observe_scope(Scope scope);
 void return_statement(void);

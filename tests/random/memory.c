@@ -42,7 +42,7 @@ static Item descend(Item place, const Type *wanted, uint32_t depth) {
     while (wanted ? type != wanted : type->count && (!one_in(3) || !can_copy(place, type))) {
         uint32_t index = roll(one_in(8) ? type->count : MIN(type->count, MAX_LISTED));
         while (wanted && !holds(part_type(type, index), wanted)) index = (index + 1) % type->count;
-        const bool dynamic = type->kind != STRUCT && depth && one_in(4);
+        const bool dynamic = type->kind != STRUCT && depth && one_in(indices.count > 1 ? 2 : 4);
         words_add(&indices, dynamic ? index_below(type->count, depth - 1) : number(index));
         type = part_type(type, index);
         if (!one_in(4)) continue;

@@ -144,10 +144,27 @@ static void partly_set(void) {
     }
 }
 
+/* A variable of which one part is read only after an earlier iteration has set it. */
+static void carried_over(Type *type) {
+    const Item variable = local_variable(type, 0), was_set = local_variable(g.boolean, splat(g.boolean, 0));
+    fill(element_of(variable, 0));
+    Target *again = new_target(), *merge = new_target();
+    begin_selection(load(was_set), again, merge, merge);
+    begin_block(again);
+    observe(part_type(type, 1), load(element_of(variable, 1)));
+    jump(merge);
+    begin_block(merge);
+    fill(element_of(variable, 1));
+    store(was_set, splat(g.boolean, 1));
+}
+
 static void odd_statement(void) {
+    Type *type = any_type();
     const uint32_t choice = roll(8);
     if (choice == 0)
         partly_set();
+    else if (choice == 2 && g.here.counter && type->count > 1)
+        carried_over(type);
     else if (choice == 1 && g.here.may_return)
         impossible();
     else if (with(WITH_ODD_SHAPES))

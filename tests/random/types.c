@@ -84,8 +84,8 @@ static Type *new_aggregate(void) {
     Type *members[4] = {0};
     const uint32_t count = 1 + roll(4);
     for (uint32_t i = 0; i < count; i++) {
-        members[i] = one_in(3) ? g.palette[g.palette_count - 1] : any_type();
-        if (members[i]->leaves * count > 20) members[i] = g.word;
+        members[i] = one_in(2) ? g.palette[g.palette_count - 1] : any_type();
+        if (members[i]->leaves * count > 27) members[i] = g.word;
     }
     return one_in(2) ? composite_type(ARRAY, members[0], count) : struct_type(members, count);
 }
