@@ -82,7 +82,9 @@ class Writer:
     def condition(self) -> str:
         value = self.random.choice([self.source(), self.source(), self.place()])
         simple = f"({value} & {self.random.choice('123')}u) != 0u"
-        return self.random.choice([simple] * 4 + [f"{simple} && {self.source()} > 2u", f"{simple} || {self.atom()} < 2u"])
+        return self.random.choice(
+            [simple] * 4 + [f"{simple} && {self.source()} > 2u", f"{simple} || {self.atom()} < 2u"]
+        )
 
     def assignment(self) -> str:
         struct, other = self.random.choice(self.structs), self.random.choice(self.structs)
@@ -117,14 +119,18 @@ class Writer:
             return f"uint {n} = 0u; do {self.block(depth - 1, in_loop)} while (++{n} < {trips});"
         if kind == 5:
             cases = [f"case {i}u: {self.block(depth - 1, [*exits, 'break;'])}" for i in range(3)]
-            return f"switch ({self.atom()} & 3u) {{ {' '.join(c + self.random.choice(['', ' break;']) for c in cases)} }}"
+            return (
+                f"switch ({self.atom()} & 3u) {{ {' '.join(c + self.random.choice(['', ' break;']) for c in cases)} }}"
+            )
         return self.assignment()
 
     def body(self, structs: list[str], returns: str, length: int) -> str:
         self.structs, self.returns = structs, returns
         members = ["a[0]", "a[1]", "a[2]", "v.x", "v.y", "m"]
         start = "uint y = 0u, z = 1u, w = 2u; S s, t; " + " ".join(f"s.{m} = 0u; t.{m} = 1u;" for m in members)
-        return "\n".join([start, *(self.statement(self.random.randrange(4), [returns]) for _ in range(length)), returns])
+        return "\n".join(
+            [start, *(self.statement(self.random.randrange(4), [returns]) for _ in range(length)), returns]
+        )
 
     def program(self) -> str:
         parts = [f"GLOBAL uint g{self.seed};"]

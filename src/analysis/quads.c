@@ -122,7 +122,7 @@ static void note_findings(const Visitor *visitor, const Search *search) {
         const Probe probe = search->probes.gradients.items[i];
         const bool by_operand = is_wave && search->via[probe.value] && !search->via[probe.control];
         if ((!by_operand && !search->via[probe.control]) || linter->reported[probe.inst->id]) continue;
-        linter->reported[probe.inst->id] = true;
+        linter->reported[probe.inst->id] = probe.inst->id != 0;
         hone_finding finding = explain_finding(linter, search, probe.inst, by_operand ? probe.value : probe.control);
         finding.check = is_wave ? HONE_CHECK_WAVE_GRADIENT : HONE_CHECK_DIVERGENT_GRADIENT;
         if (by_operand)
@@ -136,7 +136,8 @@ static int compare_numbers(uint32_t a, uint32_t b) { return (a > b) - (a < b); }
 
 // Findings that are equal in this are copies of one gradient, or the scalars and directions that it was split into.
 static int compare_lines(const hone_place *a, const hone_place *b) {
-    if (!a->file || !b->file) return a->file || b->file ? (a->file ? -1 : 1) : compare_numbers(a->id, b->id);
+    if (!a->file != !b->file) return a->file ? -1 : 1;
+    if (!a->file) return a->id != b->id ? compare_numbers(a->id, b->id) : compare_numbers(a->block, b->block);
     const int files = strcmp(a->file, b->file);
     if (files) return files;
     return a->line != b->line ? compare_numbers(a->line, b->line) : compare_numbers(a->column, b->column);
