@@ -151,10 +151,12 @@ static void take(Arguments *arguments, int key, const char *word, const char *va
     case KEY_VERSION: arguments->wants_version = true; break;
     case KEY_FLAG: take_flag(arguments, word, value, problem); break;
     case 'O': take_flag(arguments, word, NULL, problem); break;
-    case ':': text_format(problem, "%s needs a value", word); break;
-    case '?':
+    case ':':
+    case '?': // C libraries differ in which of these a value too many gives
         if (starts_with(word, "--") && strchr(word, '='))
             text_format(problem, "%.*s takes no value", (int)strcspn(word, "="), word);
+        else if (key == ':')
+            text_format(problem, "%s needs a value", word);
         else
             text_format(problem, "unknown flag '%s'", word);
         break;
