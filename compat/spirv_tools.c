@@ -140,6 +140,14 @@ spv_result_t spvOptimizerRun(spv_optimizer_t *optimizer, const uint32_t *words, 
     return *result ? SPV_SUCCESS : fail(optimizer, SPV_ERROR_OUT_OF_MEMORY, "out of memory");
 }
 
+const uint32_t *hone_spv_live_inputs(spv_optimizer_t *optimizer, spv_binary module, size_t *count) {
+    hone_bytes locations;
+    if (hone_live_inputs(optimizer->context, module->code, module->wordCount * sizeof(uint32_t), &locations) != HONE_OK)
+        report(optimizer, hone_context_message(optimizer->context));
+    *count = locations.size / sizeof(uint32_t);
+    return locations.data;
+}
+
 // ---- Options ----
 
 spv_optimizer_options spvOptimizerOptionsCreate(void) {

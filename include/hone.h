@@ -424,6 +424,10 @@ typedef struct hone_link_result {
 HONE_API hone_status hone_link(hone_context *context, const hone_bytes *modules, size_t count,
                                const hone_options *options, uint32_t flags, hone_link_result *result);
 
+/* For linking by hand: points `locations` at a uint32_t for each input location that the SPIR-V stage in `input` reads,
+ * in rising order. "--eliminate-dead-output-stores" takes that list for the stage before it. */
+HONE_API hone_status hone_live_inputs(hone_context *context, const void *input, size_t size, hone_bytes *locations);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import BUILD, DEPS, EXAMPLE, ROOT, SANITIZE_FLAGS, optimise, run
+from support import BUILD, DEPS, EXAMPLE, ROOT, SANITIZE_FLAGS, compile_glsl, disassemble, optimise, run
 
 MODULE = EXAMPLE.read_bytes()
 PEER = DEPS / "tools"
@@ -33,6 +33,13 @@ def test_the_cpp_interface(tmp_path, standard, more):
     expected = optimise(MODULE, "-O", "--preserve-interface", *flags.split())
     assert run(program, stdin=MODULE, text=False).stdout == expected
     assert "--loop-unswitch is not supported" in run(program, "refused", stdin=MODULE, status=1).stderr
+
+    source = """#version 450
+    layout(location = 0) in float i[4];
+    layout(location = 0) out float a; layout(location = 1) out float b; layout(location = 2) out float c[2];
+    void main() { a = 1; b = i[1]; c[0] = 2; c[1] = i[3]; }"""
+    text = disassemble(run(program, "outputs", stdin=compile_glsl(source, "vert"), text=False).stdout)
+    assert (text.count("OpStore"), text.count("OpLoad"), '"a"' in text) == (2, 2, False)
 
 
 def symbols(library, *options):

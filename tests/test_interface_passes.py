@@ -142,6 +142,15 @@ def test_structs_between_stages_are_cut_only_on_request():
     assert members(glsl("void main() { gl_PointSize = 1; }", "vert"), "--eliminate-dead-output-components") == 2
 
 
+@pytest.mark.parametrize(("live", "stores"), [("", 2), ("0", 3), ("2 900", 3), ("3", 2), ("4 1", 4)])
+def test_only_stores_to_unread_locations_go(live, stores):
+    source = """layout(location = 0) out vec4 first; layout(location = 1) out mat2 m;
+    layout(location = 3) out float read_back; layout(location = 4) out float indexed[2];
+    void main() { first = vec4(1); m = mat2(1); read_back = 2; indexed[gl_VertexIndex] = 3; gl_PointSize = read_back; }"""
+    output = optimise(glsl(source, "vert"), f"--eliminate-dead-output-stores={live}")
+    assert disassemble(output).count("OpStore") == stores
+
+
 def test_arrays_and_matrices_are_split_at_the_same_locations():
     source = """layout(location = 1) flat in mat2 m[2];
     layout(location = 6) in vec2 whole[2];

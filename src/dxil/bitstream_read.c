@@ -61,7 +61,7 @@ static ALWAYS_INLINE uint32_t read_length(BitReader *reader, Cursor *at, uint32_
     const uint64_t length = read_vbr(at, 6);
     if (UNLIKELY(length > at->end - at->position || length > INT32_MAX)) fail_cut(reader);
     reader->buffer.count = kept;
-    VECTOR_RESERVE(&reader->context->scratch, reader->buffer, length);
+    VECTOR_RESERVE(&reader->context->scratch, reader->buffer, (uint32_t)length);
     return (uint32_t)length;
 }
 
@@ -85,7 +85,7 @@ static void read_abbreviation(BitReader *reader, Abbreviations *list) {
     const uint64_t count = read_vbr(&at, 5);
     if (!count || count > MAX_FIELDS) bits_fail(reader, "an abbreviation has no fields, or too many");
     Abbreviation *made = ARENA_ARRAY(arena, Abbreviation, 1);
-    *made = (Abbreviation){ARENA_ARRAY(arena, Field, count), (uint32_t)count, (uint32_t)count, false};
+    *made = (Abbreviation){ARENA_ARRAY(arena, Field, (size_t)count), (uint32_t)count, (uint32_t)count, false};
     for (uint32_t i = 0; i < count; i++) {
         const Field field = made->fields[i] = read_field_definition(&at);
         if (field.kind == FIELD_ARRAY && (i == 0 || i + 2 != count))

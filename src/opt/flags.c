@@ -79,6 +79,11 @@ static bool is_pair(const char *value) {
     return value && !*value;
 }
 
+static bool is_number_list(const char *value) {
+    while (value && value[strspn(value, " \t")]) value = parse_listed_number(value, &(uint32_t){0});
+    return value != NULL;
+}
+
 static bool is_pair_list(const char *value) {
     do value = parse_number_pair(value, (uint32_t[2]){0});
     while (value && value[strspn(value, " \t")]);
@@ -199,6 +204,8 @@ static const Flag flags[] = {
     FLAG("--eliminate-dead-input-components", "[any-stage]", "cut the unused end off a vertex shader's inputs",
          .accepts = is_any_stage, .pass = shorten_inputs),
     FLAG("--eliminate-dead-output-components", NULL, "cut the unused end off outputs", .pass = shorten_outputs),
+    FLAG("--eliminate-dead-output-stores", "LOCATION...", "remove the stores to outputs at all other locations",
+         .accepts = is_number_list, .pass = eliminate_dead_output_stores),
     FLAG("--interface-variable-scalar-replacement", NULL, "split array and matrix inputs and outputs",
          .pass = split_interface),
     FLAG("--trim-capabilities", NULL, "remove the capabilities and extensions that the result does not need",
@@ -224,8 +231,6 @@ static const Flag flags[] = {
     REFUSED("--print-all", NULL, "hone's passes are fused; `hone dump` prints a module"),
     REFUSED("--time-report", NULL, "hone's passes are fused; --stats gives the time of a run"),
     REFUSED("--amd-ext-to-khr", NULL, "hone keeps AMD's extended instructions as they are"),
-    REFUSED("--analyze-live-input", NULL, "`hone link` does this for a whole pipeline"),
-    REFUSED("--eliminate-dead-output-stores", NULL, "`hone link` does this for a whole pipeline"),
     REFUSED("--code-sink", NULL, "hone does not move code into branches"),
     REFUSED("--convert-to-untyped", NULL, "hone keeps pointers typed or untyped as they are"),
     REFUSED("--graphics-robust-access", NULL, "hone does not clamp indices; enable robustBufferAccess"),

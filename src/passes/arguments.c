@@ -11,8 +11,12 @@ static const char *parse_number(const char *text, uint32_t *number) {
     return value <= UINT32_MAX ? text : NULL;
 }
 
+const char *parse_listed_number(const char *text, uint32_t *number) {
+    return parse_number(text + strspn(text, " \t"), number);
+}
+
 const char *parse_number_pair(const char *text, uint32_t pair[2]) {
-    text = parse_number(text + strspn(text, " \t"), &pair[0]);
+    text = parse_listed_number(text, &pair[0]);
     return text && *text == ':' ? parse_number(text + 1, &pair[1]) : NULL;
 }
 

@@ -7,7 +7,7 @@
 Pass strip_nonsemantic, eliminate_dead_members, reduce_load_size, remove_dont_inline, set_maximal_reconvergence;
 Pass spread_volatile, upgrade_memory_model, relax_float_ops, convert_relaxed_to_half;
 Pass combine_samplers, split_samplers, resolve_binding_conflicts, switch_descriptor_set;
-Pass remove_unused_interface, shorten_inputs, shorten_outputs, split_interface;
+Pass remove_unused_interface, shorten_inputs, shorten_outputs, split_interface, eliminate_dead_output_stores;
 
 // Writes a SPIR-V module after its last step, as the settings of `options` ask.
 hone_bytes finish_module(Module *module, const hone_options *options);
@@ -16,7 +16,8 @@ hone_bytes finish_module(Module *module, const hone_options *options);
 void trim_capabilities(Module *module);
 void canonicalize_ids(Module *module);
 
-// Reads blanks and "NUMBER:NUMBER", and returns what follows; NULL if `text` starts with anything else.
+// Read blanks and "NUMBER" or "NUMBER:NUMBER", and return what follows; NULL if `text` starts with anything else.
+const char *parse_listed_number(const char *text, uint32_t *number);
 const char *parse_number_pair(const char *text, uint32_t pair[2]);
 
 // Reads a decimal such as "0.9", whatever the locale. False unless that is all of `text`.

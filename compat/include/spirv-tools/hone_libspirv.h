@@ -132,8 +132,13 @@ HONE_SPV_API void spvOptimizerOptionsSetValidatorOptions(spv_optimizer_options o
 
 #endif
 
-/* hone's one addition: the last message that the consumer heard, or would have heard. */
+/* hone's additions, for optimizer.hpp. */
+
+/* The last message that the consumer heard, or would have heard. */
 HONE_SPV_API const char *hone_spv_optimizer_message(const spv_optimizer_t *optimizer);
+
+/* The input locations that a module reads, which last until the optimiser's next run. NULL after an error. */
+HONE_SPV_API const uint32_t *hone_spv_live_inputs(spv_optimizer_t *optimizer, spv_binary module, size_t *count);
 
 #ifdef __cplusplus
 }

@@ -47,7 +47,9 @@ class OptimizerOptions {
 class Optimizer {
   public:
     struct PassToken {
+        PassToken(std::initializer_list<std::string> its_flags = {}) : flags(its_flags) {}
         std::vector<std::string> flags;
+        std::unordered_set<uint32_t> *live_inputs = nullptr; // to be filled from the result
     };
 
     explicit Optimizer(spv_target_env env) : handle(spvOptimizerCreate(env), spvOptimizerDestroy) {}
@@ -59,6 +61,7 @@ class Optimizer {
     Optimizer &RegisterPass(PassToken &&pass) {
         for (const std::string &flag : pass.flags)
             if (!add(flag) && refusal.empty()) refusal = message();
+        if (pass.live_inputs) live_inputs = pass.live_inputs;
         return *this;
     }
 
@@ -90,9 +93,9 @@ class Optimizer {
         return names;
     }
 
-    Optimizer &SetPrintAll(std::ostream *out) { return out ? RegisterPass({{"--print-all"}}) : *this; }
-    Optimizer &SetTimeReport(std::ostream *out) { return out ? RegisterPass({{"--time-report"}}) : *this; }
-    Optimizer &SetValidateAfterAll(bool on) { return on ? RegisterPass({{"--validate-after-all"}}) : *this; }
+    Optimizer &SetPrintAll(std::ostream *out) { return out ? RegisterPass({"--print-all"}) : *this; }
+    Optimizer &SetTimeReport(std::ostream *out) { return out ? RegisterPass({"--time-report"}) : *this; }
+    Optimizer &SetValidateAfterAll(bool on) { return on ? RegisterPass({"--validate-after-all"}) : *this; }
 
     // `words` may point into `result`, which stays as it was after an error.
     bool Run(const uint32_t *words, size_t word_count, std::vector<uint32_t> *result,
@@ -102,6 +105,12 @@ class Optimizer {
         if (!handle || spvOptimizerRun(handle.get(), words, word_count, &made, options) != SPV_SUCCESS)
             return fail(message());
         const std::unique_ptr<spv_binary_t, void (*)(spv_binary)> binary(made, spvBinaryDestroy);
+        if (live_inputs) {
+            size_t count = 0;
+            const uint32_t *locations = hone_spv_live_inputs(handle.get(), made, &count);
+            if (!locations) return fail(message());
+            live_inputs->insert(locations, locations + count);
+        }
         result->assign(binary->code, binary->code + binary->wordCount);
         return true;
     }
@@ -115,6 +124,7 @@ class Optimizer {
     std::unique_ptr<spv_optimizer_t, void (*)(spv_optimizer_t *)> handle;
     MessageConsumer listener;
     std::vector<std::string> registered;
+    std::unordered_set<uint32_t> *live_inputs = nullptr;
     std::string refusal; // of a pass whose caller could not be told
 
     const char *message() const { return handle ? hone_spv_optimizer_message(handle.get()) : "out of memory"; }
@@ -131,15 +141,15 @@ class Optimizer {
     }
 
     Optimizer &recipe(const char *flag, bool preserve_interface) {
-        if (preserve_interface) RegisterPass({{"--preserve-interface"}});
-        return RegisterPass({{flag}});
+        if (preserve_interface) RegisterPass({"--preserve-interface"});
+        return RegisterPass({flag});
     }
 };
 
 // ---- Passes without arguments ----
 
 #define HONE_PASS(name, flag)                                                                                          \
-    inline Optimizer::PassToken name() { return {{flag}}; }
+    inline Optimizer::PassToken name() { return {flag}; }
 HONE_PASS(CreateAmdExtToKhrPass, "--amd-ext-to-khr")
 HONE_PASS(CreateBlockMergePass, "--merge-blocks")
 HONE_PASS(CreateCCPPass, "--ccp")
@@ -220,42 +230,42 @@ inline Optimizer::PassToken CreateRedundantLineInfoElimPass() { return {}; }
 // ---- Passes with arguments ----
 
 inline Optimizer::PassToken CreateAggressiveDCEPass(bool preserve_interface = false, bool remove_outputs = false) {
-    Optimizer::PassToken pass{{"--eliminate-dead-code-aggressive"}};
+    Optimizer::PassToken pass{"--eliminate-dead-code-aggressive"};
     if (preserve_interface) pass.flags.push_back("--preserve-interface");
     if (remove_outputs) pass.flags.push_back("--remove-unused-interface-variables");
     return pass;
 }
 
 inline Optimizer::PassToken CreateScalarReplacementPass(uint32_t size_limit = 0) {
-    return {{"--scalar-replacement=" + std::to_string(size_limit)}};
+    return {"--scalar-replacement=" + std::to_string(size_limit)};
 }
 
 inline Optimizer::PassToken CreateReduceLoadSizePass(double threshold = 0.9) {
     // In whole numbers, since the locale decides how a fraction is printed.
     const long long millionths = static_cast<long long>(threshold * 1e6 + 0.5);
-    return {{"--reduce-load-size=" + std::to_string(millionths / 1000000) + "." +
-             std::to_string(1000000 + millionths % 1000000).substr(1)}};
+    return {"--reduce-load-size=" + std::to_string(millionths / 1000000) + "." +
+             std::to_string(1000000 + millionths % 1000000).substr(1)};
 }
 
 inline Optimizer::PassToken CreateLoopUnrollPass(bool fully, int factor = 0) {
-    return {{fully ? "--loop-unroll" : "--loop-unroll-partial=" + std::to_string(factor)}};
+    return {fully ? "--loop-unroll" : "--loop-unroll-partial=" + std::to_string(factor)};
 }
 
 inline Optimizer::PassToken CreateLoopFissionPass(size_t limit) {
-    return {{"--loop-fission=" + std::to_string(limit)}};
+    return {"--loop-fission=" + std::to_string(limit)};
 }
-inline Optimizer::PassToken CreateLoopFusionPass(size_t limit) { return {{"--loop-fusion=" + std::to_string(limit)}}; }
+inline Optimizer::PassToken CreateLoopFusionPass(size_t limit) { return {"--loop-fusion=" + std::to_string(limit)}; }
 
 inline Optimizer::PassToken CreateStructPackingPass(const char *name, const char *rule) {
-    return {{std::string("--struct-packing=") + name + ":" + rule}};
+    return {std::string("--struct-packing=") + name + ":" + rule};
 }
 
 inline Optimizer::PassToken CreateSwitchDescriptorSetPass(uint32_t from, uint32_t to) {
-    return {{"--switch-descriptorset=" + std::to_string(from) + ":" + std::to_string(to)}};
+    return {"--switch-descriptorset=" + std::to_string(from) + ":" + std::to_string(to)};
 }
 
 inline Optimizer::PassToken CreateModifyMaximalReconvergencePass(bool add) {
-    return {{std::string("--modify-maximal-reconvergence=") + (add ? "add" : "remove")}};
+    return {std::string("--modify-maximal-reconvergence=") + (add ? "add" : "remove")};
 }
 
 template <typename Pair = opt::DescriptorSetAndBinding>
@@ -263,7 +273,7 @@ Optimizer::PassToken CreateConvertToSampledImagePass(const std::vector<Pair> &pa
     std::string text;
     for (const Pair &pair : pairs)
         text += std::to_string(pair.descriptor_set) + ":" + std::to_string(pair.binding) + " ";
-    return pairs.empty() ? CreateNullPass() : Optimizer::PassToken{{"--convert-to-sampled-image=" + text}};
+    return pairs.empty() ? CreateNullPass() : Optimizer::PassToken{"--convert-to-sampled-image=" + text};
 }
 
 inline Optimizer::PassToken
@@ -271,7 +281,7 @@ CreateSetSpecConstantDefaultValuePass(const std::unordered_map<uint32_t, std::st
     std::string text;
     for (const auto &value : std::map<uint32_t, std::string>(values.begin(), values.end()))
         text += std::to_string(value.first) + ":" + value.second + " ";
-    return values.empty() ? CreateNullPass() : Optimizer::PassToken{{"--set-spec-const-default-value=" + text}};
+    return values.empty() ? CreateNullPass() : Optimizer::PassToken{"--set-spec-const-default-value=" + text};
 }
 
 // Each value is a bit pattern, low word first.
@@ -286,13 +296,22 @@ CreateSetSpecConstantDefaultValuePass(const std::unordered_map<uint32_t, std::ve
     return CreateSetSpecConstantDefaultValuePass(values);
 }
 
-inline Optimizer::PassToken CreateAnalyzeLiveInputPass(std::unordered_set<uint32_t> *, std::unordered_set<uint32_t> *) {
-    return {{"--analyze-live-input"}};
+// Built-ins are not analysed: the three that SPIRV-Tools would judge count as live, and stores to them stay.
+inline Optimizer::PassToken CreateAnalyzeLiveInputPass(std::unordered_set<uint32_t> *live_locations,
+                                                       std::unordered_set<uint32_t> *live_built_ins) {
+    const uint32_t point_size = 1, clip_distance = 3, cull_distance = 4;
+    live_built_ins->insert({point_size, clip_distance, cull_distance});
+    Optimizer::PassToken pass;
+    pass.live_inputs = live_locations;
+    return pass;
 }
 
-inline Optimizer::PassToken CreateEliminateDeadOutputStoresPass(std::unordered_set<uint32_t> *,
-                                                                std::unordered_set<uint32_t> *) {
-    return {{"--eliminate-dead-output-stores"}};
+// The locations are read now, not when the optimiser runs.
+inline Optimizer::PassToken CreateEliminateDeadOutputStoresPass(std::unordered_set<uint32_t> *live_locations,
+                                                                std::unordered_set<uint32_t> * /* live_built_ins */) {
+    std::string text;
+    for (const uint32_t location : *live_locations) text += std::to_string(location) + " ";
+    return {"--eliminate-dead-output-stores=" + text};
 }
 
 } // namespace on_hone
