@@ -146,7 +146,9 @@ def test_structs_between_stages_are_cut_only_on_request():
 def test_only_stores_to_unread_locations_go(live, stores):
     source = """layout(location = 0) out vec4 first; layout(location = 1) out mat2 m;
     layout(location = 3) out float read_back; layout(location = 4) out float indexed[2];
-    void main() { first = vec4(1); m = mat2(1); read_back = 2; indexed[gl_VertexIndex] = 3; gl_PointSize = read_back; }"""
+    void main() {
+        first = vec4(1); m = mat2(1); read_back = 2; indexed[gl_VertexIndex] = 3; gl_PointSize = read_back;
+    }"""
     output = optimise(glsl(source, "vert"), f"--eliminate-dead-output-stores={live}")
     assert disassemble(output).count("OpStore") == stores
 

@@ -132,6 +132,14 @@ def test_values_lose_their_dead_members_too():
     assert_same(module, output)
 
 
+def test_an_unused_matrix_of_one_row_or_column_is_dropped():
+    source = """cbuffer Unused { float1x1 a; float1x3 b; float3x1 c; };
+    float4 main() : SV_Target { return 1; }"""
+    module = compile_glsl(source, "frag", "-D", "-e", "main", "--auto-map-bindings")
+    assert "OpTypeMatrix" in disassemble(module)
+    assert "OpTypeMatrix" not in after(module, "--legalize-hlsl")
+
+
 def test_an_insert_into_a_dead_member_goes():
     module = compute(
         declarations="%S = OpTypeStruct %uint %uint\n%null = OpConstantNull %S\n%one = OpConstant %uint 1",

@@ -10,8 +10,8 @@ typedef struct Flag {
     bool (*accepts)(const char *value); // NULL takes any value
     void (*set)(hone_options *options, const char *value);
     size_t turns_on; // the offset of a bool in hone_options, or 0
+    Pass *pass;      // runs after `engines`
     uint32_t engines;
-    Pass *pass;
     bool also_dxil; // any other flag is refused by name for DXIL
 } Flag;
 

@@ -12,7 +12,9 @@ static bool is_sound_declaration(const Inst *inst) {
     case OpTypeInt:
     case OpTypeFloat: return ir_literal(inst, 0) - 1 < 64;
     case OpTypeVector: return is_scalar_type(inst->refs[0]) || inst->refs[0]->op == OpTypePointer;
-    case OpTypeMatrix: return inst->refs[0]->op == OpTypeVector && ir_literal(inst, 0) - 2 < MAX_VECTOR_LANES - 1;
+    case OpTypeMatrix: // glslang leaves it to the optimiser to drop HLSL's matrices of one row or column
+        return (inst->refs[0]->op == OpTypeVector || inst->refs[0]->op == OpTypeVectorIdEXT) &&
+               ir_literal(inst, 0) - 1 < MAX_VECTOR_LANES;
     case OpTypeArray:
     case OpTypeRuntimeArray:
     case OpTypePointer:

@@ -244,16 +244,14 @@ inline Optimizer::PassToken CreateReduceLoadSizePass(double threshold = 0.9) {
     // In whole numbers, since the locale decides how a fraction is printed.
     const long long millionths = static_cast<long long>(threshold * 1e6 + 0.5);
     return {"--reduce-load-size=" + std::to_string(millionths / 1000000) + "." +
-             std::to_string(1000000 + millionths % 1000000).substr(1)};
+            std::to_string(1000000 + millionths % 1000000).substr(1)};
 }
 
 inline Optimizer::PassToken CreateLoopUnrollPass(bool fully, int factor = 0) {
     return {fully ? "--loop-unroll" : "--loop-unroll-partial=" + std::to_string(factor)};
 }
 
-inline Optimizer::PassToken CreateLoopFissionPass(size_t limit) {
-    return {"--loop-fission=" + std::to_string(limit)};
-}
+inline Optimizer::PassToken CreateLoopFissionPass(size_t limit) { return {"--loop-fission=" + std::to_string(limit)}; }
 inline Optimizer::PassToken CreateLoopFusionPass(size_t limit) { return {"--loop-fusion=" + std::to_string(limit)}; }
 
 inline Optimizer::PassToken CreateStructPackingPass(const char *name, const char *rule) {
