@@ -120,6 +120,10 @@ Inst *fold_inst(Folder *folder, Inst *inst) {
     case OpSLessThan:
     case OpULessThanEqual:
     case OpSLessThanEqual: return evaluate_or(fold_integer_comparison, folder, inst);
+    case OpFOrdLessThan:
+    case OpFOrdGreaterThan:
+    case OpFOrdLessThanEqual:
+    case OpFOrdGreaterThanEqual: return evaluate_or(fold_float_comparison, folder, inst);
     case OpAny:
     case OpAll:
     case OpLogicalEqual:

@@ -133,3 +133,18 @@ Inst *fold_over_select(Folder *folder, Inst *inst) {
     }
     return fold_make(folder, OpSelect, inst->type, REFS(ir_ref(select, 0), arms[0], arms[1]), NO_LITERALS);
 }
+
+// clamp(x, 1, 2) > 0.5: what holds at both bounds holds between them.
+Inst *fold_float_comparison(Folder *folder, Inst *inst) {
+    Inst *clamp = NULL, *constant = NULL;
+    if (inst->flags & FLAG_EXACT || !split_constant(inst, &clamp, &constant) || !absorbs(inst, clamp, OpGlslFClamp))
+        return NULL;
+    Inst *answers[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        Inst *operands[] = {constant, constant};
+        operands[inst->refs[0] == constant] = ir_ref(clamp, 1 + i);
+        if (!is_constant(ir_ref(clamp, 1 + i))) return NULL;
+        answers[i] = fold_evaluate(folder->module, inst, operands);
+    }
+    return answers[0] == answers[1] ? answers[0] : NULL;
+}

@@ -110,6 +110,7 @@ Inst *fold_sum(Folder *folder, Inst *inst); // addition, subtraction and negatio
 Inst *fold_integer(Folder *folder, Inst *inst);
 Inst *fold_conversion(Folder *folder, Inst *inst);
 Inst *fold_integer_comparison(Folder *folder, Inst *inst);
+Inst *fold_float_comparison(Folder *folder, Inst *inst); // <, >, <= or >=
 Inst *fold_logical(Folder *folder, Inst *inst);
 Inst *fold_select(Folder *folder, Inst *inst);
 Inst *fold_over_select(Folder *folder, Inst *inst);
