@@ -241,7 +241,7 @@ declare void @dx.op.storeOutput.i32(i32, i32, i32, i8, i32)
 
 
 def random_graph(seed: int) -> tuple[list[tuple[int, int]], list[int | None]]:
-    """Block n of 1 to 6 branches on input n - 1, and may set the result. Block 7 returns it. Loops may be irreducible."""
+    """Block n of 1 to 6 branches on input n - 1 to any blocks, and may set the result. Block 7 returns it."""
     pick = random.Random(seed)
     edges = [(1, 1)] + [(pick.randrange(n + 1, 8), pick.randrange(1, 8)) for n in range(1, 7)]
     return edges, [0] + [pick.choice([None, None, 1, 2]) for _ in range(6)]

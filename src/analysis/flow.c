@@ -3,9 +3,9 @@
 
 // What a spot leaves to its successors.
 typedef struct Exit {
-    Tree slots;
+    State state;
     Value returned;
-    Tree open_slots; // of a loop's header
+    State open; // of a loop's header
 } Exit;
 
 typedef struct Walk {
@@ -26,7 +26,7 @@ static Tree join_inputs(Walk *walk, uint32_t spot, const Inst *type, Tree open, 
 }
 
 // Joins the slots and the phis. At a loop's header they are open already, and this closes them.
-static Tree join(Walk *walk, uint32_t spot, bool closes) {
+static State join(Walk *walk, uint32_t spot, bool closes) {
     Flow *flow = walk->flow;
     const Literals preds = predecessors_of(flow, spot);
     Inst *first = flow->spots.all.items[spot].first;
@@ -44,8 +44,8 @@ static Tree join(Walk *walk, uint32_t spot, bool closes) {
         const Tree joined = join_inputs(walk, spot, phi->type, closes ? tree_of(flow, phi) : NO_NODE, phi);
         *value_of(flow, phi) = (Value){joined, NO_PLACE};
     }
-    for (uint32_t i = 0; i < preds.count; i++) walk->inputs[i] = walk->exits[preds.items[i]].slots;
-    return join_inputs(walk, spot, ALL_SLOTS, walk->exits[spot].open_slots, NULL);
+    for (uint32_t i = 0; i < preds.count; i++) walk->inputs[i] = walk->exits[preds.items[i]].state;
+    return slots_join(&flow->slots, (Literals){walk->inputs, preds.count}, walk->exits[spot].open, spot);
 }
 
 static void probe_result(Flow *flow, Inst *inst) {
@@ -59,13 +59,13 @@ static void enter(Walk *walk, uint32_t index) {
     const Spot *spot = &flow->spots.all.items[index];
     const Literals preds = predecessors_of(flow, index);
     flow->control = spot_control(&flow->spots, index);
-    flow->forest.epoch++;
+    flow->slots.epoch++;
     if (preds.count && preds.items[preds.count - 1] >= index) {
-        flow->slots = walk->exits[index].open_slots = tree_open(&flow->forest, ALL_SLOTS);
+        flow->state = walk->exits[index].open = slots_open(&flow->slots);
         for (Inst *phi = spot->first; phi->op == OpPhi; phi = phi->next)
             *value_of(flow, phi) = (Value){tree_open(&flow->forest, phi->type), NO_PLACE};
     } else if (index) {
-        flow->slots = join(walk, index, false);
+        flow->state = join(walk, index, false);
     }
     if (!spot->call) return;
     for (uint32_t i = 0; i < preds.count; i++) walk->inputs[i] = walk->exits[preds.items[i]].returned.tree;
@@ -82,7 +82,7 @@ static void leave(Walk *walk, uint32_t index, Inst *last) {
     } else if (last->op == OpReturn || last->op == OpReturnValue) {
         if (last->ref_count) walk->exits[index].returned = *value_of(flow, ir_ref(last, 0));
         const NodeRange locals = flow->locals[last->block->function->index];
-        flow->slots = slot_write(&flow->forest, flow->slots, locals.first, locals.count, NO_NODE);
+        flow->state = slots_clear(&flow->slots, flow->state, locals);
     } else if (calls_body(last)) {
         const InstVector params = call_target(last)->params;
         for (uint32_t i = 0; i < params.count && i + 1 < last->ref_count; i++) {
@@ -110,7 +110,7 @@ static void run_spot(Walk *walk, uint32_t index) {
         probe_result(flow, inst);
     }
     if (spot->last) leave(walk, index, spot->last);
-    walk->exits[index].slots = flow->slots;
+    walk->exits[index].state = flow->state;
     FOR_LIST(header, flow->spots.edges.successors, index) {
         const Literals preds = predecessors_of(flow, *header);
         if (*header <= index && preds.items[preds.count - 1] == index) join(walk, *header, true);
@@ -127,7 +127,8 @@ static void walk_spots(Flow *flow) {
     flow->values.count = survey->count;
     flow->values.capacity = survey->count + flow->module->globals.count;
     flow->values.items = ARENA_ZEROED(arena, Value, flow->values.capacity);
-    VECTOR_RESERVE(arena, flow->forest.forks, survey->count);
+    VECTOR_RESERVE(arena, flow->forest.forks, survey->count + (size_t)8 * flow->spots.all.count);
+    VECTOR_RESERVE(arena, flow->places, survey->origins.count + (size_t)4 * flow->spots.all.count);
     spots_add_nodes(&flow->spots);
     flow->probes.origin = graph_add(flow->graph, NULL, ROLE_LINK, 1);
     flow->discards = graph_add(flow->graph, NULL, ROLE_LINK, 1);
@@ -153,6 +154,7 @@ Probes flow_build(Survey *survey, Question question, bool probe_results) {
                       .question = question,
                       .spots = flow.spots,
                       .forest.graph = &survey->graph,
+                      .slots.forest = &flow.forest,
                       .probe_results = probe_results,
                       .mark = ir_new_mark(survey->module),
                       .stray_kinds = stray_kinds};

@@ -24,8 +24,8 @@ static uint32_t add_memory(Flow *flow, MemoryKind kind, const Inst *type) {
     if (kind == MEMORY_INPUT) memory.tracking = TRACK_FIXED;
     if (kind == MEMORY_PRIVATE) memory.tracking = TRACK_SLOT;
     if (memory.tracking == TRACK_SLOT) {
-        memory.slot = flow->forest.slots.count;
-        VECTOR_PUSH(flow->graph->arena, flow->forest.slots, memory.type);
+        memory.slot = flow->slots.types.count;
+        VECTOR_PUSH(flow->graph->arena, flow->slots.types, memory.type);
     }
     VECTOR_PUSH(flow->graph->arena, flow->memories, memory);
     return add_place(flow, (Place){.memory = flow->memories.count - 1, .path = {anywhere, !type}});
@@ -57,7 +57,7 @@ static void give_place(Flow *flow, const Origin *origin, Place place) {
 static void give_own_memory(Flow *flow, const Origin *origin) {
     const Inst *inst = origin->inst;
     const bool is_typed = !origin->storage.indirect && (is_variable(inst) || inst->op == OpFunctionParameter);
-    const uint32_t slot = flow->forest.slots.count;
+    const uint32_t slot = flow->slots.types.count;
     const uint32_t place = add_memory(flow, origin->storage.kind, is_typed ? type_pointee(inst->type) : NULL);
     give_place(flow, origin, flow->places.items[place]);
     if (origin->storage.kind != MEMORY_PRIVATE) return;
@@ -152,8 +152,11 @@ static void bind_port(Flow *flow, const Port *port) {
 
 void memory_start(Flow *flow) {
     const Interface *interface = flow->survey->interface;
+    const size_t expected = (size_t)flow->survey->origins.count + interface->outputs.count + 64;
+    VECTOR_RESERVE(flow->graph->arena, flow->memories, expected);
+    VECTOR_RESERVE(flow->graph->arena, flow->slots.types, expected);
     flow->locals = ARENA_ZEROED(flow->graph->arena, NodeRange, flow->module->functions.count);
-    add_memory(flow, MEMORY_PRIVATE, NULL); // takes up NO_PLACE, and makes sure of two slots
+    add_memory(flow, MEMORY_PRIVATE, NULL); // takes up NO_PLACE
     for (MemoryKind kind = MEMORY_CONSTANT; kind <= MEMORY_RESOURCE; kind++)
         flow->aliased[kind] = add_memory(flow, kind, NULL);
     flow->output_places = flow->places.count;
@@ -163,8 +166,9 @@ void memory_start(Flow *flow) {
             add_memory(flow, port->shared ? MEMORY_GROUP : MEMORY_PRIVATE, flow->module->no_type);
     }
     place_origins(flow);
+    slots_start(&flow->slots);
     for (const Memory *each = flow->memories.items; each <= &VECTOR_LAST(flow->memories); each++)
-        if (each->contents) flow->slots = slot_write(&flow->forest, flow->slots, each->slot, 1, each->contents);
+        if (each->contents) flow->state = slot_write(&flow->slots, flow->state, each->slot, each->contents);
     for (uint32_t i = 0; i < interface->ports.count; i++) bind_port(flow, &interface->ports.items[i]);
 }
 
@@ -228,7 +232,7 @@ static bool is_exact(Literals path) {
 }
 
 static Tree contents_of(Flow *flow, Memory *memory) {
-    if (memory->tracking == TRACK_SLOT) return slot_read(&flow->forest, flow->slots, memory->slot);
+    if (memory->tracking == TRACK_SLOT) return slot_read(&flow->slots, flow->state, memory->slot);
     if (memory->tracking == TRACK_POOLED && !memory->contents)
         memory->contents = tree_fresh(&flow->forest, memory->type, NULL, ROLE_LINK, NO_NODE);
     return memory->contents;
@@ -261,7 +265,7 @@ static void write_part(Flow *flow, const Inst *inst, Memory *memory, Part part, 
                   tree_write(&flow->forest, memory->type, NO_NODE, part, value, false));
     } else if (memory->tracking == TRACK_SLOT) {
         const Tree changed = tree_write(&flow->forest, memory->type, old, part, value, maybe);
-        flow->slots = slot_write(&flow->forest, flow->slots, memory->slot, 1, changed);
+        flow->state = slot_write(&flow->slots, flow->state, memory->slot, changed);
     }
 }
 

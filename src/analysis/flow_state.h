@@ -3,14 +3,14 @@
 #define HONE_ANALYSIS_FLOW_STATE_H
 
 #include "analysis/flow.h"
+#include "analysis/slots.h"
 #include "analysis/spots.h"
-#include "analysis/tree.h"
 
 typedef enum Tracking {
     TRACK_NOTHING, // a read depends on its address alone
     TRACK_FIXED,   // it holds `contents` throughout
     TRACK_POOLED,  // every write is poured into `contents`, which every read sees
-    TRACK_SLOT,    // in Flow.slots, which changes as the code runs
+    TRACK_SLOT,    // in Flow.state, which changes as the code runs
 } Tracking;
 
 // A variable, or all that share an identity.
@@ -44,6 +44,7 @@ typedef struct Flow {
     Question question;
     Spots spots;
     Forest forest;
+    Slots slots;
     Probes probes;
     bool probe_results;
 
@@ -61,7 +62,7 @@ typedef struct Flow {
     uint32_t stray_kinds;
 
     // Where the walk is:
-    Tree slots;
+    State state;
     uint32_t control;
     uint32_t discards; // a node
 } Flow;
@@ -86,7 +87,7 @@ Value flow_run(Flow *flow, Inst *inst);
 
 // ---- flow_memory.c ----
 
-// Gives each variable and handle its place, and sets the slots as they are when the shader starts.
+// Gives each variable and handle its place, and sets the state as it is when the shader starts.
 void memory_start(Flow *flow);
 
 // The place that an access chain leads to; or, for any other instruction, some part of its operand's.

@@ -28,8 +28,7 @@ Value *flow_add_global(Flow *flow, Inst *global) {
 // One lane of a vector, or all of a scalar.
 static uint32_t lane_of(Flow *flow, Inst *value, uint32_t lane) {
     if (value->type->op != OpTypeVector) return whole_of(flow, value);
-    const Tree tree = tree_member(&flow->forest, value->type, tree_of(flow, value), lane);
-    return tree_gather(&flow->forest, flow->module->no_type, tree);
+    return tree_lane(&flow->forest, value->type, tree_of(flow, value), lane);
 }
 
 // Links all operands, or with a `lane` only that of the vectors as long as the result.
@@ -219,7 +218,8 @@ static Value run_operation(Flow *flow, Inst *inst) {
         return (Value){tree_compose(&flow->forest, inst->type, lanes, type_lanes(inst->type)), NO_PLACE};
     }
     const uint32_t node = result_scalar(flow, inst, does, HONE_NONE);
-    const Tree tree = does & ~(uint32_t)DOES_LANEWISE ? run_effects(flow, inst, does, node) : tree_spread(&flow->forest, inst->type, node);
+    const Tree tree = does & ~(uint32_t)DOES_LANEWISE ? run_effects(flow, inst, does, node)
+                                                      : tree_spread(&flow->forest, inst->type, node);
     const uint32_t own_place = inst->op >= OP_DIALECT_FIRST ? value_of(flow, inst)->place : NO_PLACE;
     const bool is_origin = own_place && flow->survey->queries->storage(flow->module, inst).kind != MEMORY_NONE;
     return (Value){tree, is_origin ? own_place : inherited_place(flow, inst)};

@@ -11,8 +11,7 @@ Graph graph_create(Arena *arena, uint32_t expected_nodes) {
 
 Graph graph_reversed(const Graph *graph) {
     Graph reversed = graph_create(graph->arena, graph->nodes.count);
-    for (uint32_t node = 1; node < graph->nodes.count; node++)
-        graph_add(&reversed, graph->nodes.items[node].inst, graph->nodes.items[node].role, 1);
+    graph_add(&reversed, NULL, ROLE_LINK, graph->nodes.count - 1);
     for (uint32_t node = graph->nodes.count; node--;)
         FOR_EDGES(edge, graph, node) graph_link(&reversed, graph->edges.items[edge].target, node);
     return reversed;

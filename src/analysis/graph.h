@@ -66,7 +66,7 @@ static inline uint32_t graph_add_effect(Graph *graph, const Inst *inst, Role rol
     return node;
 }
 
-// The same nodes, with an edge from each to those that depend on it.
+// Nodes of the same numbers, with an edge from each to those that depend on it.
 Graph graph_reversed(const Graph *graph);
 
 typedef struct NodeRange {

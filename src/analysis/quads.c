@@ -37,14 +37,26 @@ static bool module_does(const Module *module, const Queries *queries, uint32_t w
     return false;
 }
 
+// Searching back from the gradients meets few nodes, and searching on from the origin needs all edges turned round.
+static bool has_finding(Graph *graph, Probes probes, Question question) {
+    const uint32_t any = graph_add(graph, NULL, ROLE_LINK, 1);
+    for (uint32_t i = 0; i < probes.gradients.count; i++) {
+        graph_link(graph, any, probes.gradients.items[i].control);
+        if (question == QUESTION_WAVE) graph_link(graph, any, probes.gradients.items[i].value);
+    }
+    return graph_search(graph, any, false)[probes.origin] != NO_NODE;
+}
+
 static void search_root(const Visitor *visitor, Interface interface) {
     const ArenaMark mark = arena_mark(visitor->module->scratch);
     Survey survey = survey_create(visitor->module, visitor->queries, &interface);
     Search search = {.survey = &survey, .probes = flow_build(&survey, visitor->question, visitor->wants_results)};
-    const Graph reversed = graph_reversed(&survey.graph);
-    search.via = graph_search(&reversed, search.probes.origin, false);
-    search.causes = ARENA_ZEROED(visitor->module->scratch, uint32_t, reversed.nodes.count);
-    visitor->visit(visitor, &search);
+    if (visitor->wants_results || has_finding(&survey.graph, search.probes, visitor->question)) {
+        const Graph reversed = graph_reversed(&survey.graph);
+        search.via = graph_search(&reversed, search.probes.origin, false);
+        search.causes = ARENA_ZEROED(visitor->module->scratch, uint32_t, reversed.nodes.count);
+        visitor->visit(visitor, &search);
+    }
     arena_release(visitor->module->scratch, mark);
 }
 

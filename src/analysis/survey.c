@@ -57,6 +57,13 @@ static void follow_calls(Survey *survey, Function *root) {
     }
 }
 
+// Room that is not used costs little, and growing copies everything.
+static uint32_t expected_nodes(const Survey *survey) {
+    const uint64_t expanded = survey->routines[survey->interface->roots[0]->index].expanded;
+    const uint64_t instructions = expanded > 8ULL * survey->count ? 8ULL * survey->count : expanded;
+    return (uint32_t)(3 * instructions) + 2 * (survey->count + survey->sources.count + survey->outputs.count);
+}
+
 Survey survey_create(Module *module, const Queries *queries, Interface *interface) {
     Survey survey = {.module = module, .queries = queries, .interface = interface};
     survey.routines = ARENA_ZEROED(module->scratch, Routine, module->functions.count);
@@ -66,7 +73,7 @@ Survey survey_create(Module *module, const Queries *queries, Interface *interfac
     }
     survey.sources.count = interface->inputs.count + 1;
     survey.outputs.count = interface->outputs.count + 1;
-    survey.graph = graph_create(module->scratch, 5 * (survey.count + survey.sources.count + survey.outputs.count));
+    survey.graph = graph_create(module->scratch, expected_nodes(&survey));
     survey.sources.first = graph_add(&survey.graph, NULL, ROLE_LINK, survey.sources.count);
     survey.outputs.first = graph_add(&survey.graph, NULL, ROLE_LINK, survey.outputs.count);
     return survey;

@@ -36,26 +36,22 @@ static inline bool members_share_a_part(const Inst *type, uint32_t parts) {
 }
 
 // A lone member has the tree of its own type.
-static inline Shape settled(const Forest *forest, Shape shape) {
+static inline Shape settled(Shape shape) {
     for (uint32_t levels = 0; shape.count == 1; levels++) {
-        const Inst *type = shape.type ? part_type(shape.type, shape.first) : forest->slots.items[shape.first];
+        const Inst *type = part_type(shape.type, shape.first);
         shape = (Shape){type, 0, levels > DEEPEST_TYPE + 2 ? 0 : part_count(type)};
     }
     return shape;
 }
 
-static inline Shape shape_of(const Forest *forest, const Inst *type) {
-    return settled(forest, (Shape){type, 0, type ? part_count(type) : forest->slots.count});
-}
+static inline Shape shape_of(const Inst *type) { return settled((Shape){type, 0, part_count(type)}); }
 
 static inline Shape half_of(Shape shape, uint32_t side) {
     const uint32_t left = shape.count / 2;
     return side ? (Shape){shape.type, shape.first + left, shape.count - left} : (Shape){shape.type, shape.first, left};
 }
 
-static inline Shape settled_half(const Forest *forest, Shape shape, uint32_t side) {
-    return settled(forest, half_of(shape, side));
-}
+static inline Shape settled_half(Shape shape, uint32_t side) { return settled(half_of(shape, side)); }
 
 // ---- Forks ----
 
@@ -89,17 +85,17 @@ static Tree add_unsplit(Forest *forest, Shape shape, ForkKind kind, uint32_t cau
 
 static NEVER_INLINE Tree split(Forest *forest, Shape shape, Tree tree) {
     tree = resolve(forest, tree);
-    if (!(tree & FORK_BIT) || fork_of(forest, tree)->kind <= FORK_SLOTS) return tree;
+    if (!(tree & FORK_BIT) || fork_of(forest, tree)->kind == FORK_PAIR) return tree;
     const Fork old = *fork_of(forest, tree);
-    const Tree left = add_unsplit(forest, settled_half(forest, shape, 0), old.kind, old.whole);
-    const Tree right = add_unsplit(forest, settled_half(forest, shape, 1), old.kind, old.whole);
+    const Tree left = add_unsplit(forest, settled_half(shape, 0), old.kind, old.whole);
+    const Tree right = add_unsplit(forest, settled_half(shape, 1), old.kind, old.whole);
     *fork_of(forest, tree) = (Fork){{left, right}, old.whole, FORK_PAIR};
     return tree;
 }
 
 // The shape must have two members or more.
 static inline Tree half(Forest *forest, Shape shape, Tree tree, uint32_t side) {
-    if (tree & FORK_BIT && fork_of(forest, tree)->kind > FORK_SLOTS) tree = split(forest, shape, tree);
+    if (tree & FORK_BIT && fork_of(forest, tree)->kind != FORK_PAIR) tree = split(forest, shape, tree);
     return tree & FORK_BIT ? fork_of(forest, tree)->halves[side] : tree;
 }
 
@@ -115,17 +111,17 @@ static inline Tree descend(Forest *forest, Shape shape, Tree tree, uint32_t inde
 // ---- Whole values ----
 
 Tree tree_spread(Forest *forest, const Inst *type, uint32_t node) {
-    return shape_of(forest, type).count ? add_fork(forest, (Fork){.whole = node, .kind = FORK_SPREAD}) : node;
+    return shape_of(type).count ? add_fork(forest, (Fork){.whole = node, .kind = FORK_SPREAD}) : node;
 }
 
 static Tree make_fresh(Forest *forest, Shape shape, const Inst *inst, Role role, uint32_t cause) {
     if (!shape.count) return graph_add_effect(forest->graph, inst, role, cause, NO_NODE);
-    const Tree left = make_fresh(forest, settled_half(forest, shape, 0), inst, role, cause);
-    return pair_of(forest, left, make_fresh(forest, settled_half(forest, shape, 1), inst, role, cause));
+    const Tree left = make_fresh(forest, settled_half(shape, 0), inst, role, cause);
+    return pair_of(forest, left, make_fresh(forest, settled_half(shape, 1), inst, role, cause));
 }
 
 Tree tree_fresh(Forest *forest, const Inst *type, const Inst *inst, Role role, uint32_t cause) {
-    return make_fresh(forest, shape_of(forest, type), inst, role, cause);
+    return make_fresh(forest, shape_of(type), inst, role, cause);
 }
 
 static void pour(Forest *forest, Shape shape, Tree fresh, Tree from) {
@@ -133,26 +129,22 @@ static void pour(Forest *forest, Shape shape, Tree fresh, Tree from) {
     if (!shape.count && node_of(fresh)) graph_link(forest->graph, fresh, node_of(from));
     for (uint32_t side = 0; shape.count && side < 2; side++) {
         const Tree into = half(forest, shape, fresh, side);
-        pour(forest, settled_half(forest, shape, side), into, half(forest, shape, from, side));
+        pour(forest, settled_half(shape, side), into, half(forest, shape, from, side));
     }
 }
 
-void tree_pour(Forest *forest, const Inst *type, Tree fresh, Tree from) {
-    pour(forest, shape_of(forest, type), fresh, from);
-}
+void tree_pour(Forest *forest, const Inst *type, Tree fresh, Tree from) { pour(forest, shape_of(type), fresh, from); }
 
 static uint32_t gather(Forest *forest, Shape shape, Tree tree) {
     tree = resolve(forest, tree);
     if (!shape.count || !(tree & FORK_BIT)) return node_of(tree);
     if (fork_of(forest, tree)->whole) return fork_of(forest, tree)->whole;
-    const uint32_t left = gather(forest, settled_half(forest, shape, 0), half(forest, shape, tree, 0));
-    const uint32_t right = gather(forest, settled_half(forest, shape, 1), half(forest, shape, tree, 1));
+    const uint32_t left = gather(forest, settled_half(shape, 0), half(forest, shape, tree, 0));
+    const uint32_t right = gather(forest, settled_half(shape, 1), half(forest, shape, tree, 1));
     return fork_of(forest, tree)->whole = graph_add_effect(forest->graph, NULL, ROLE_LINK, left, right);
 }
 
-uint32_t tree_gather_fork(Forest *forest, const Inst *type, Tree tree) {
-    return gather(forest, shape_of(forest, type), tree);
-}
+uint32_t tree_gather_fork(Forest *forest, const Inst *type, Tree tree) { return gather(forest, shape_of(type), tree); }
 
 static Tree pair_up(Forest *forest, const Tree *members, uint32_t count) {
     if (count == 1) return members[0];
@@ -207,9 +199,11 @@ Tree tree_read(Forest *forest, const Inst *type, Tree tree, Part part) {
     return tree;
 }
 
-Tree tree_member(Forest *forest, const Inst *type, Tree tree, uint32_t index) {
-    const Inst *member = type_member(type, index);
-    return member ? tree_read(forest, type, tree, (Part){LITERALS(index), member, NO_NODE}) : NO_NODE;
+uint32_t tree_lane(Forest *forest, const Inst *type, Tree tree, uint32_t lane) {
+    const Shape shape = {type, 0, part_count(type)};
+    if (members_share_a_part(type, shape.count))
+        return graph_add_effect(forest->graph, NULL, ROLE_LINK, node_of(tree), NO_NODE);
+    return lane < shape.count ? node_of(descend(forest, shape, tree, lane)) : NO_NODE;
 }
 
 // `index` is SOME_MEMBER or one of the shape's.
@@ -243,44 +237,12 @@ Tree tree_write(Forest *forest, const Inst *type, Tree tree, Part part, Tree val
     return either;
 }
 
-// ---- Slots ----
-
-Tree slot_read(Forest *forest, Tree slots, uint32_t slot) {
-    return descend(forest, (Shape){ALL_SLOTS, 0, forest->slots.count}, slots, slot);
-}
-
-static Tree write_slots(Forest *forest, Shape shape, Tree tree, uint32_t first, uint32_t end, Tree value) {
-    if (first <= shape.first && shape.first + shape.count <= end) return value;
-    Tree left = half(forest, shape, tree, 0), right = half(forest, shape, tree, 1);
-    const uint32_t middle = shape.first + shape.count / 2;
-    if (first < middle) left = write_slots(forest, half_of(shape, 0), left, first, end, value);
-    if (end > middle) right = write_slots(forest, half_of(shape, 1), right, first, end, value);
-    if (!left && !right) return NO_NODE;
-    const Fork fork = {{left, right}, forest->epoch, FORK_SLOTS};
-    Fork *old = tree & FORK_BIT ? fork_of(forest, tree) : NULL;
-    if (!old || old->kind != FORK_SLOTS || old->whole != forest->epoch) return add_fork(forest, fork);
-    *old = fork;
-    return tree;
-}
-
-Tree slot_write(Forest *forest, Tree slots, uint32_t first, uint32_t count, Tree value) {
-    if (!count) return slots;
-    return write_slots(forest, (Shape){ALL_SLOTS, 0, forest->slots.count}, slots, first, first + count, value);
-}
-
 // ---- Joins ----
-
-#define SEVERAL UINT32_MAX
 
 // Resolves the inputs, and returns the only one that is not `self`, or SEVERAL.
 static inline Tree sole_input(const Forest *forest, Tree *inputs, uint32_t count, Tree self) {
-    Tree sole = NO_NODE;
-    for (uint32_t i = 0, seen = 0; i < count; i++) {
-        inputs[i] = resolve(forest, inputs[i]);
-        if (self && inputs[i] == self) continue;
-        sole = !seen++ || sole == inputs[i] ? inputs[i] : SEVERAL;
-    }
-    return sole;
+    for (uint32_t i = 0; i < count; i++) inputs[i] = resolve(forest, inputs[i]);
+    return sole_of(inputs, count, self);
 }
 
 static void make_copy(Forest *forest, uint32_t node, uint32_t original) {
@@ -323,7 +285,7 @@ static Tree join_top(Forest *forest, const Join *join, Shape shape, Tree open) {
         halves[side] = inputs[0];
         if (!differences && !open) continue;
         forest->stack.count += join->count;
-        halves[side] = join_top(forest, join, settled_half(forest, shape, side), half(forest, shape, open, side));
+        halves[side] = join_top(forest, join, settled_half(shape, side), half(forest, shape, open, side));
         forest->stack.count -= join->count;
     }
     if (!open) return pair_of(forest, halves[0], halves[1]);
@@ -331,15 +293,13 @@ static Tree join_top(Forest *forest, const Join *join, Shape shape, Tree open) {
     return open;
 }
 
-Tree tree_open(Forest *forest, const Inst *type) {
-    return add_unsplit(forest, shape_of(forest, type), FORK_OPEN, NO_NODE);
-}
+Tree tree_open(Forest *forest, const Inst *type) { return add_unsplit(forest, shape_of(type), FORK_OPEN, NO_NODE); }
 
 Tree tree_join(Forest *forest, const Inst *type, Literals inputs, Tree open, const Inst *phi, uint32_t spot) {
     if (!inputs.count || (inputs.count == 1 && !open)) return inputs.count ? inputs.items[0] : NO_NODE;
     forest->stack.count = 0;
     for (uint32_t i = 0; i < inputs.count; i++) VECTOR_PUSH(forest->graph->arena, forest->stack, inputs.items[i]);
-    return join_top(forest, &(Join){phi, spot, inputs.count}, shape_of(forest, type), open);
+    return join_top(forest, &(Join){phi, spot, inputs.count}, shape_of(type), open);
 }
 
 bool choice_settle(Forest *forest, Choice choice) {

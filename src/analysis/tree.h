@@ -4,8 +4,7 @@
 //     v = vec4(a, b, c, d)       ((a b) (c d))
 //     v.z = e                    ((a b) (e d))      with the same (a b)
 //
-// Equal trees are equal values, which is how a join knows that it has nothing to choose. The contents of all variables
-// together are one more tree, with a slot for each.
+// Equal trees are equal values, which is how a join knows that it has nothing to choose.
 //
 // The elements of a long array share one subtree, and a type that is huge or deeply nested is one scalar. That bounds
 // the cost of an index chosen at run time, and the depth of the recursion here.
@@ -22,7 +21,6 @@ typedef uint32_t Tree;
 
 typedef enum ForkKind {
     FORK_PAIR,
-    FORK_SLOTS,  // a pair above the slots, which may change while `whole` is Forest.epoch
     FORK_SPREAD, // not split yet: each scalar will be a node of its own that depends on `whole`
     FORK_OPEN,   // not split yet: each scalar will be a choice, for tree_join to close
     FORK_SAME,   // it turned out to be halves[0]
@@ -42,13 +40,9 @@ typedef struct Choice {
 typedef struct Forest {
     Graph *graph;
     VECTOR(Fork) forks;
-    VECTOR(const Inst *) slots; // the type of each; there must be two or more
-    uint32_t epoch;             // step it whenever a tree of the slots is kept
     VECTOR(Choice) choices;
     WordVector choice_inputs, stack;
 } Forest;
-
-#define ALL_SLOTS NULL // as a type
 
 // A value whose scalars all depend on `node`, which must be new: of a scalar type, it is the value.
 Tree tree_spread(Forest *forest, const Inst *type, uint32_t node);
@@ -62,7 +56,8 @@ void tree_pour(Forest *forest, const Inst *type, Tree fresh, Tree from);
 // A composite of its members, of which there must be at least one.
 Tree tree_compose(Forest *forest, const Inst *type, const Tree *members, uint32_t count);
 
-Tree tree_member(Forest *forest, const Inst *type, Tree tree, uint32_t index);
+// Of a vector.
+uint32_t tree_lane(Forest *forest, const Inst *type, Tree tree, uint32_t lane);
 
 uint32_t tree_gather_fork(Forest *forest, const Inst *type, Tree tree);
 
@@ -83,17 +78,22 @@ Tree tree_read(Forest *forest, const Inst *type, Tree tree, Part part);
 // With `maybe`, the part may also keep its value, and the address decides.
 Tree tree_write(Forest *forest, const Inst *type, Tree tree, Part part, Tree value, bool maybe);
 
-Tree slot_read(Forest *forest, Tree slots, uint32_t slot);
-
-// Gives one slot a value, or makes several undefined.
-Tree slot_write(Forest *forest, Tree slots, uint32_t first, uint32_t count, Tree value);
-
 // The value at a loop's header, before its back edges are known.
 Tree tree_open(Forest *forest, const Inst *type);
 
 // Joins a value from each predecessor of `spot`, making choices of the scalars that differ. `open` is NO_NODE, or the
 // tree to close. `phi` may be NULL.
 Tree tree_join(Forest *forest, const Inst *type, Literals inputs, Tree open, const Inst *phi, uint32_t spot);
+
+#define SEVERAL UINT32_MAX
+
+// The only input that is not `self`, or SEVERAL. A `self` of 0 is none, and 0 is also the answer if nothing is left.
+static inline uint32_t sole_of(const uint32_t *inputs, uint32_t count, uint32_t self) {
+    uint32_t sole = 0;
+    for (uint32_t i = 0, seen = 0; i < count; i++)
+        if (!self || inputs[i] != self) sole = !seen++ || sole == inputs[i] ? inputs[i] : SEVERAL;
+    return sole;
+}
 
 // Links a choice to its inputs, once every tree is closed. Returns false if they have all turned out to be the same.
 bool choice_settle(Forest *forest, Choice choice);
