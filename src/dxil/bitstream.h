@@ -56,7 +56,7 @@ typedef struct BitBlock {
 typedef struct BitReader {
     hone_context *context;
     const char *subject; // for messages, as in "the DXIL part"
-    const uint8_t *data; // with room to read eight bytes at its end
+    const uint8_t *data;
     uint64_t position, end;
     BlockInfo *info;
     Numbers buffer;

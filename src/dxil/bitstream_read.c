@@ -5,6 +5,7 @@
 
 // Literal fields cost no bits, so without a bound a small file could hold huge records.
 enum { MAX_FIELDS = 64 };
+enum { PEEK_BITS = 57, MIN_BITCODE_SIZE = 12 };
 
 void bits_fail(const BitReader *reader, const char *format, ...) {
     char cause[MESSAGE_SIZE / 2];
@@ -28,21 +29,39 @@ typedef struct Cursor {
     uint64_t position, end;
 } Cursor;
 
+static NEVER_INLINE uint64_t load_last_bytes(const BitReader *reader, uint64_t position) {
+    if (position > reader->end) fail_cut(reader);
+    uint8_t bytes[8] = {0};
+    memcpy(bytes, reader->data + position / 8, (size_t)(reader->end / 8 - position / 8));
+    return load64(bytes);
+}
+
+// The next PEEK_BITS bits at least. Those past the end are zero, and read_entry refuses what was made from them.
+static ALWAYS_INLINE uint64_t peek(const Cursor *at) {
+    const bool near_end = at->position + 64 > at->end;
+    const uint64_t bytes = UNLIKELY(near_end) ? load_last_bytes(at->reader, at->position) : load64(at->data + at->position / 8);
+    return bytes >> at->position % 8;
+}
+
 static ALWAYS_INLINE uint64_t read_fixed(Cursor *at, uint64_t width) {
-    const uint64_t bits = load64(at->data + (at->position >> 3)) >> (at->position & 7);
+    const uint64_t bits = peek(at);
     at->position += width;
-    if (UNLIKELY(at->position > at->end)) fail_cut(at->reader);
     return bits & (((uint64_t)1 << width) - 1);
 }
 
 static ALWAYS_INLINE uint64_t read_vbr(Cursor *at, uint64_t width) {
     const uint64_t more = (uint64_t)1 << (width - 1);
-    uint64_t chunk = read_fixed(at, width);
-    uint64_t value = chunk & (more - 1);
-    for (uint64_t shift = width - 1; chunk & more; shift += width - 1) {
-        if (UNLIKELY(shift >= 64)) bits_fail(at->reader, "a number has more than 64 bits");
-        chunk = read_fixed(at, width);
-        value |= (chunk & (more - 1)) << shift;
+    uint64_t bits = peek(at), value = bits & (more - 1), peeked = at->position + PEEK_BITS;
+    at->position += width;
+    for (uint64_t shift = width - 1; bits & more; shift += width - 1) {
+        bits >>= width;
+        if (UNLIKELY(at->position + width > peeked || shift >= 64)) {
+            if (shift >= 64) bits_fail(at->reader, "a number has more than 64 bits");
+            bits = peek(at);
+            peeked = at->position + PEEK_BITS;
+        }
+        at->position += width;
+        value |= (bits & (more - 1)) << shift;
     }
     return value;
 }
@@ -59,7 +78,7 @@ static ALWAYS_INLINE void align_to_word(Cursor *at) { read_fixed(at, (0 - at->po
 // Reads the length of a list, and makes room for it after the first `kept` numbers of the buffer.
 static ALWAYS_INLINE uint32_t read_length(BitReader *reader, Cursor *at, uint32_t kept) {
     const uint64_t length = read_vbr(at, 6);
-    if (UNLIKELY(length > at->end - at->position || length > INT32_MAX)) fail_cut(reader);
+    if (UNLIKELY(length > INT32_MAX || at->position + length > at->end)) fail_cut(reader);
     reader->buffer.count = kept;
     VECTOR_RESERVE(&reader->context->scratch, reader->buffer, (uint32_t)length);
     return (uint32_t)length;
@@ -104,7 +123,7 @@ static void open_block(BitReader *reader, BitBlock *inner) {
     const uint64_t id = read_vbr(&at, 8), width = read_vbr(&at, 4);
     align_to_word(&at);
     const uint64_t length = read_fixed(&at, 32) * 32;
-    if (length > at.end - at.position) fail_cut(reader);
+    if (at.position + length > at.end) fail_cut(reader);
     if (width < 2 || width > 32) bits_fail(reader, "a block has a bad width");
     *inner = (BitBlock){.shared = id < BLOCK_IDS ? &reader->info->shared[id] : &none,
                         .limit = at.position + length,
@@ -190,12 +209,10 @@ void bits_read_info(BitReader *reader, BitBlock *block) {
 }
 
 BitBlock bits_open(BitReader *reader, hone_context *context, Bytes bitcode, const char *subject, BlockInfo *info) {
-    uint8_t *padded = arena_alloc(&context->scratch, bitcode.size + 8);
-    memcpy(padded, bitcode.data, bitcode.size);
-    memset(padded + bitcode.size, 0, 8);
-    *reader = (BitReader){context, subject, padded, .end = (uint64_t)bitcode.size * 8, .info = info};
+    *reader = (BitReader){context, subject, bitcode.data, .end = (uint64_t)bitcode.size * 8, .info = info};
     VECTOR_RESERVE(&context->scratch, reader->buffer, MAX_FIELDS);
     Cursor at = cursor_of(reader);
+    if (bitcode.size < MIN_BITCODE_SIZE) fail_cut(reader);
     if (read_fixed(&at, 32) != BITCODE_MAGIC) bits_fail(reader, "it does not hold LLVM bitcode");
     reader->position = at.position;
     return (BitBlock){.shared = &info->shared[BLOCK_INFO], .limit = reader->end, .width = TOP_WIDTH};

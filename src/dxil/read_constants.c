@@ -138,8 +138,7 @@ void read_constants(Reader *reader, BitBlock *block, DxilScope *scope) {
         Inst *constant = read_simple_constant(reader, type);
         const Waiting entry = {.record = constant ? (Record){0} : keep_record(reader), .type = type};
         VECTOR_PUSH(reader->scratch, waiting, entry);
-        reader_make_room(reader, reader->values.count);
-        reader->values.items[reader->values.count++] = constant;
+        VECTOR_PUSH(reader->scratch, reader->values, constant);
     }
     WordVector path = {0};
     VECTOR_RESERVE(reader->module->arena, scope->constants, waiting.count);

@@ -42,6 +42,15 @@ static Inst *copy_expression(Reader *reader, Inst *root) {
     return root->note.inst;
 }
 
+static void await_value(Reader *reader, uint32_t id) {
+    InstVector *values = &reader->values;
+    const uint32_t defined = values->count;
+    if (reader->awaited > defined) values->count = reader->awaited;
+    while (values->count <= id) VECTOR_PUSH(reader->scratch, *values, NULL);
+    reader->awaited = values->count;
+    values->count = defined;
+}
+
 Inst *value_in_code(Reader *reader, uint32_t id, Inst *type) {
     if (id < reader->values.count) {
         Inst *value = reader->values.items[id];
@@ -50,7 +59,7 @@ Inst *value_in_code(Reader *reader, uint32_t id, Inst *type) {
     }
     if (id - reader->values.count > records_left(reader) || !type_holds_values(type))
         READER_FAIL(reader, "a value is not defined");
-    reader_make_room(reader, id);
+    await_value(reader, id);
     Inst **slot = &reader->values.items[id];
     if (!*slot) {
         *slot = ir_allocate(reader->module, OpPlaceholder, type, 0, 0);
@@ -244,5 +253,6 @@ void read_function(Reader *reader, BitBlock *block, Function *function) {
     for (uint32_t i = 0; i < reader->phis.count; i++) finish_phi(reader, reader->phis.items[i]);
     check_dominance(reader);
 
-    while (reader->values.count > shared_values) VECTOR_POP(reader->values) = NULL;
+    reader->values.count = shared_values;
+    reader->awaited = 0;
 }

@@ -3,6 +3,8 @@
 
 enum { ATTRIBUTE_PLAIN = 0, ATTRIBUTE_NUMBER = 1, ATTRIBUTE_READ_NONE = 20, ATTRIBUTE_READ_ONLY = 21 };
 
+enum { TYPICAL_VALUE_BYTES = 4 }; // a little less than DXC spends on one, so that their table seldom grows
+
 typedef struct Body {
     BitBlock block;
     uint64_t start;
@@ -28,16 +30,6 @@ Record keep_record(Reader *reader) {
     Record record = reader->bits.record;
     record.operands = arena_copy(reader->module->arena, record.operands, record.count * sizeof(uint64_t));
     return record;
-}
-
-void reader_make_room(Reader *reader, uint32_t id) {
-    InstVector *values = &reader->values;
-    if (id < values->capacity) return;
-    if (id > INT32_MAX / 2) READER_FAIL(reader, "it has too many values");
-    const uint32_t capacity = 2 * id + 256;
-    Inst **items = ARENA_ZEROED(reader->scratch, Inst *, capacity);
-    if (values->capacity) memcpy(items, values->items, values->capacity * sizeof(Inst *));
-    *values = (InstVector){items, values->count, capacity};
 }
 
 Inst *value_at(Reader *reader, uint64_t id) {
@@ -252,6 +244,7 @@ Module *bitcode_read(hone_context *context, Bytes bitcode, const char *subject) 
         context_fail(context, HONE_ERROR_UNSUPPORTED, "%s is from a later LLVM than 3.7, so it is not DXIL", subject);
     if (first != ENTRY_BLOCK || block.id != BLOCK_MODULE) READER_FAIL(&reader, "it does not start with a module");
 
+    VECTOR_RESERVE(reader.scratch, reader.values, bitcode.size / TYPICAL_VALUE_BYTES);
     Bodies bodies = {0};
     for (uint32_t entry; (entry = bits_next(&reader.bits, &block, &inner)) != ENTRY_END;) {
         if (entry == ENTRY_BLOCK)

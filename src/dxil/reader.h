@@ -17,7 +17,8 @@ typedef struct Reader {
     DxilModule *dxil;
     Arena *scratch;
     Inst *i32;
-    InstVector values; // by number. The slots past `count` are NULL, or placeholders for values used early
+    InstVector values; // by number
+    uint32_t awaited;  // from `values.count` up to here, each slot is NULL or a placeholder for a value used early
 
     // Of the function that is being read.
     Function *function;
@@ -62,9 +63,6 @@ Record keep_record(Reader *reader);
 
 // ---- Values ----
 
-// Makes `values` reach past `id`.
-void reader_make_room(Reader *reader, uint32_t id);
-
 // A value that is defined already.
 Inst *value_at(Reader *reader, uint64_t id);
 
@@ -72,9 +70,9 @@ Inst *value_at(Reader *reader, uint64_t id);
 Inst *value_in_code(Reader *reader, uint32_t id, Inst *type);
 
 static inline void define_value(Reader *reader, Inst *value) {
-    if (UNLIKELY(reader->values.count >= reader->values.capacity)) reader_make_room(reader, reader->values.count);
+    VECTOR_RESERVE(reader->scratch, reader->values, 1);
     Inst **slot = &reader->values.items[reader->values.count++];
-    if (UNLIKELY(*slot)) {
+    if (UNLIKELY(reader->values.count <= reader->awaited && *slot)) {
         if ((*slot)->type != value->type) READER_FAIL(reader, "a value is used as one of another type");
         ir_forward(*slot, value);
         reader->placeholders--;
