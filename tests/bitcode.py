@@ -137,7 +137,8 @@ def old_instruction(record):
 
 def assemble(source: str) -> bytes:
     """Makes LLVM 3.7 bitcode from text without debug information, by undoing what has changed up to LLVM 14."""
-    top = parse(run("llvm-as-14", "-bitcode-mdindex-threshold=9999", stdin=source.encode(), text=False).stdout)
+    flags = ["-disable-verify", "-bitcode-mdindex-threshold=9999"]
+    top = parse(run("llvm-as-14", *flags, stdin=source.encode(), text=False).stdout)
     strings = top.blocks(23)[0].items[0][1]
     items, names = [[1, 1]], []
     for item in top.blocks(MODULE)[0].items:
@@ -145,6 +146,8 @@ def assemble(source: str) -> bytes:
             if item[0] in (7, 8):  # a variable or function, which now starts with its name's place among the strings
                 names.append([1, len(names), *strings[item[1] : item[1] + item[2]]])
                 items.append([item[0], *item[3:13]])
+            elif item[0] == 2:  # the target triple
+                items.append(item)
         elif item.id in (METADATA, 22):
             items.append(Block(METADATA, [each for record in item.items for each in old_metadata(record)]))
         elif item.id == FUNCTION:
@@ -182,6 +185,11 @@ def bitcode_of(module: Module, part: str = "DXIL") -> bytes:
     words, _, _, offset, size = struct.unpack_from("<5I", program, 4)
     assert 4 * words == len(program)
     return program[8 + offset : 8 + offset + size]
+
+
+def with_bitcode(contents: dict[str, bytes], code: bytes, part: str = "DXIL") -> dict[str, bytes]:
+    header = struct.pack("<I4s4sII", 6 + len(code) // 4, b"DXIL", contents[part][12:16], 16, len(code))
+    return contents | {part: contents[part][:4] + header + code}
 
 
 def disassemble(module: Module, part: str = "DXIL") -> str:

@@ -1,7 +1,6 @@
 """Reading and writing DXIL."""
 
 import re
-import struct
 
 import pytest
 
@@ -25,12 +24,6 @@ def dump(module: bytes) -> str:
 
 def refusal(module: bytes) -> str:
     return hone("dump", "-", stdin=module, status=2).stderr
-
-
-def with_bitcode(container: bytes, code: bytes) -> dict[str, bytes]:
-    found = bitcode.parts(container)
-    header = struct.pack("<I4s4sII", 6 + len(code) // 4, b"DXIL", found["DXIL"][12:16], 16, len(code))
-    return found | {"DXIL": found["DXIL"][:4] + header + code}
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: path.name)
@@ -94,11 +87,17 @@ def test_a_high_level_module_has_its_source_lines():
     assert re.search(r"DxilIntrinsic .* ; 5:10\n", text)
 
 
+def test_a_module_that_dxc_paused_without_its_metadata_is_read_but_not_analysed():
+    module = bitcode.assemble('target triple = "dxil-ms-dx"\ndefine void @main() { ret void }\n!a = !{}\n')
+    assert bitcode.disassemble(rewrite(module)) == bitcode.disassemble(module)
+    assert "high-level" in hone("deps", "-", stdin=module, status=2).stderr
+
+
 @pytest.mark.parametrize("digest", [bytes(16), b"\1" * 16, b"\2" * 16, b"stale digest 123"])
 def test_a_changed_container_is_hashed_unless_it_bypasses_the_check(digest):
     module = bitcode.parse(bitcode.bitcode_of(STEREO)).items[0]
     module.items.remove(module.blocks(0)[0])
-    output = rewrite(bitcode.join_parts(with_bitcode(STEREO.read_bytes(), bitcode.encode(module)), digest))
+    output = rewrite(bitcode.join_parts(bitcode.with_bitcode(bitcode.parts(STEREO), bitcode.encode(module)), digest))
     assert bitcode.disassemble(output) == bitcode.disassemble(STEREO)
     if digest[0] in (1, 2):
         assert output[4:20] == digest
@@ -108,7 +107,7 @@ def test_a_changed_container_is_hashed_unless_it_bypasses_the_check(digest):
 
 @pytest.mark.parametrize("padding", range(0, 64, 4))
 def test_the_digest_is_right_for_every_length_of_last_block(padding):
-    contents = with_bitcode(STEREO.read_bytes(), bitcode.bitcode_of(STEREO) + bytes(4))
+    contents = bitcode.with_bitcode(bitcode.parts(STEREO), bitcode.bitcode_of(STEREO) + bytes(4))
     bitcode.check_container(rewrite(bitcode.join_parts(contents | {"PRIV": bytes(padding)})))
 
 

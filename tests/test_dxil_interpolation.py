@@ -145,6 +145,26 @@ def test_a_promoted_variable_stays_visible_to_the_debugger():
     assert f"{values['side']} = shufflevector" in text
 
 
+@pytest.mark.parametrize(("layout", "offsets"), [("", [32, 96]), (", !dx.dbg.varlayout !4", [8 + 64, 8 + 512 + 64])])
+def test_each_element_of_a_promoted_array_is_described_as_a_piece(layout, offsets):
+    body = f"""%array = alloca [2 x [2 x float]]
+        call void @llvm.dbg.declare(metadata [2 x [2 x float]]* %array, metadata !3, metadata !3){layout}
+        %x = extractelement V2 %a, i32 0
+        %p = getelementptr [2 x [2 x float]], [2 x [2 x float]]* %array, i32 0, i32 0, i32 1
+        %q = getelementptr [2 x [2 x float]], [2 x [2 x float]]* %array, i32 0, i32 1, i32 1
+        store float %x, float* %p
+        store float %x, float* %q
+        %v = load float, float* %q
+        eval float %v"""
+    declarations = """declare void @llvm.dbg.declare(metadata, metadata, metadata)
+        !used = !{!3, !4}
+        !3 = !{}
+        !4 = !{i32 8, i32 512, i32 2, i32 64, i32 2}"""
+    text = hone("dump", "-", stdin=legalise(shader(body, declarations))).stdout
+    assert re.findall(r"debug record 29: 0 157 (\d+) 32", text) == [str(offset) for offset in offsets]
+    assert text.count("= DebugValue") == 2
+
+
 def test_lifetime_markers_go_with_their_variable_alone():
     def marked(name):
         return f"""%{name} = alloca V2

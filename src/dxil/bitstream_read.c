@@ -39,7 +39,8 @@ static NEVER_INLINE uint64_t load_last_bytes(const BitReader *reader, uint64_t p
 // The next PEEK_BITS bits at least. Those past the end are zero, and read_entry refuses what was made from them.
 static ALWAYS_INLINE uint64_t peek(const Cursor *at) {
     const bool near_end = at->position + 64 > at->end;
-    const uint64_t bytes = UNLIKELY(near_end) ? load_last_bytes(at->reader, at->position) : load64(at->data + at->position / 8);
+    const uint64_t bytes =
+        UNLIKELY(near_end) ? load_last_bytes(at->reader, at->position) : load64(at->data + at->position / 8);
     return bytes >> at->position % 8;
 }
 

@@ -23,7 +23,7 @@ static void align_to_word(BitWriter *writer) { write_fixed(writer, 0, (32 - writ
 // Returns 64 for a value that is not in the alphabet.
 static uint64_t char6_of(uint64_t value) {
     static const char alphabet[] = CHAR6_ALPHABET;
-    const char *found = value < 128 ? memchr(alphabet, (int)value, 64) : NULL;
+    const char *found = value && value < 128 ? strchr(alphabet, (int)value) : NULL;
     return found ? (uint64_t)(found - alphabet) : 64;
 }
 
@@ -66,6 +66,7 @@ void bits_write(BitWriter *writer, const BitBlock *block, Record record) {
     const uint32_t shared = block->shared->count, all = shared + block->own.count;
     // LLVM defines the tighter of two abbreviations later.
     for (uint32_t i = all < MAX_TRIED ? all : MAX_TRIED; i--;) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with none of its own, i < shared
         const Abbreviation *abbreviation = i < shared ? block->shared->items[i] : block->own.items[i - shared];
         if ((FIRST_ABBREVIATION + i) >> block->width || !abbreviation_fits(abbreviation, record)) continue;
         write_fixed(writer, FIRST_ABBREVIATION + i, block->width);

@@ -164,7 +164,7 @@ typedef struct DxilEntry {
 typedef struct DxilProgram {
     DxilStage stage;       // of the shader model: DXIL_LIBRARY for a library
     uint32_t major, minor; // of the shader model
-    bool high_level;       // not yet lowered: it calls dx.hl.*, and has no signatures
+    bool high_level;       // not yet finished: it may call dx.hl.*, and has no signatures
     bool in_container;
     DxilEntry *entries; // without a library's entry for itself
     uint32_t entry_count;

@@ -89,24 +89,14 @@ static void declare_debug_value(Module *module) {
     VECTOR_PUSH(module->arena, dxil->scope.named, dxil->debug_value);
 }
 
-// Without native 16-bit types, the data layout gives every small number 32 bits.
-static bool has_native_halves(const Module *module) {
-    static const uint64_t native[] = {'f', '1', '6', ':', '1', '6'};
-    const Records settings = dxil_of(module)->settings;
-    for (uint32_t i = 0; i < settings.count; i++)
-        for (uint32_t k = 0;
-             settings.items[i].code == MODULE_DATA_LAYOUT && k + COUNT_OF(native) <= settings.items[i].count; k++)
-            if (!memcmp(settings.items[i].operands + k, native, sizeof native)) return true;
-    return false;
-}
-
 // The bits of arrays and vectors of numbers; 0 for a type with a struct, of which DXC has left none by now.
 static uint64_t size_in_bits(const Module *module, const Inst *type) {
     uint64_t count = 1;
     for (; type->op == OpTypeArray || type->op == OpTypeVector; type = type->refs[0]) count *= type_member_count(type);
     const uint32_t width = type_width(type);
     if (!width && type->op != OpTypeBool) return 0;
-    return count * (width > 32 || (width == 16 && has_native_halves(module)) ? width : 32);
+    // Without native 16-bit types, every small number takes 32 bits.
+    return count * (width > 32 || (width == 16 && setting_contains(module, MODULE_DATA_LAYOUT, "f16:16")) ? width : 32);
 }
 
 // Where the source variable has the scalar at `position` of an array that DXC has split from it. The layout is

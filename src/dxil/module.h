@@ -105,6 +105,9 @@ Module *bitcode_read(hone_context *context, Bytes bitcode, const char *subject);
 Module *part_read(hone_context *context, const Part *part);
 Bytes bitcode_write(Module *module);
 
+// Is `text` part of the target triple, or of another string that the module has under `code`?
+bool setting_contains(const Module *module, uint32_t code, const char *text);
+
 // Fills in DxilModule.program from the metadata.
 void program_read(Module *module);
 

@@ -45,6 +45,7 @@ static void print_node(Module *module, Text *text, const Metadata *node) {
 
 static void print_program(Module *module, Text *text) {
     const DxilProgram *program = dxil_program(module);
+    if (!program->major) return;
     PRINT("\n; %s, shader model %u.%u%s\n", dxil_stage_name(program->stage), program->major, program->minor,
           program->high_level ? ", high-level" : "");
     for (uint32_t i = 0; i < program->entry_count; i++) print_entry(module, text, &program->entries[i]);

@@ -37,6 +37,20 @@ bool dxil_is_external(const Module *module, const Function *function) {
     return linkage_is_external(dxil_function(module, function)->record);
 }
 
+bool setting_contains(const Module *module, uint32_t code, const char *text) {
+    const Records settings = dxil_of(module)->settings;
+    for (uint32_t i = 0; i < settings.count; i++) {
+        const Record record = settings.items[i];
+        for (uint32_t start = 0; record.code == code && start < record.count; start++) {
+            uint32_t same = 0;
+            while (text[same] && start + same < record.count && record.operands[start + same] == (uint8_t)text[same])
+                same++;
+            if (!text[same]) return true;
+        }
+    }
+    return false;
+}
+
 static uint32_t field(const Module *module, const Metadata *node, uint32_t index) {
     return (uint32_t)metadata_integer(metadata_operand(module, node, index), 0);
 }
@@ -138,7 +152,13 @@ void program_read(Module *module) {
     DxilProgram *program = &dxil_of(module)->program;
     const Metadata *model = metadata_operand(module, metadata_named(module, "dx.shaderModel"), 0);
     const char *kind = metadata_string(metadata_operand(module, model, 0));
-    if (!kind) context_fail(module->context, HONE_ERROR_UNSUPPORTED, "the bitcode is not DXIL: it has no shader model");
+    if (!kind) {
+        // Between two of its passes, DXC may hold all that it knows of the shader in memory alone.
+        if (program->in_container || !setting_contains(module, MODULE_TRIPLE, "dxil-"))
+            context_fail(module->context, HONE_ERROR_UNSUPPORTED, "the bitcode is not DXIL: it has no shader model");
+        *program = (DxilProgram){.stage = DXIL_UNKNOWN_STAGE, .high_level = true};
+        return;
+    }
     program->stage = stage_named(kind);
     program->major = field(module, model, 1);
     program->minor = field(module, model, 2);

@@ -201,8 +201,9 @@ static void classify_functions(Reader *reader) {
         if (list > dxil->attribute_lists.count) READER_FAIL(reader, "a function has unknown attributes");
         each->effect = effects[list];
         const char *name = name_of(reader->module, inst, NO_MEMBER);
-        if (name && each->record.operands[FUNCTION_IS_DECLARATION]) each->call_op = call_op_for(name);
-        if (each->call_op == OpDxilIntrinsic) each->group = group_for(name);
+        if (!name || !each->record.operands[FUNCTION_IS_DECLARATION]) continue;
+        each->call_op = call_op_for(name);
+        each->group = group_for(name);
         if (each->call_op == OpDebugDeclare) dxil->debug_declare = inst;
         if (each->call_op == OpDebugValue) dxil->debug_value = inst;
     }

@@ -45,7 +45,7 @@ static uint32_t put_scalar(Writer *writer, const Inst *type, uint64_t bits) {
         put(writer, bits);
         return CONSTANT_FLOAT;
     }
-    const uint64_t sign = (uint64_t)1 << (type->op == OpTypeBool ? 0 : type_width(type) - 1);
+    const uint64_t sign = (uint64_t)1 << (type_width(type) ? type_width(type) - 1 : 0);
     put(writer, signed_encode((bits ^ sign) - sign));
     return CONSTANT_INTEGER;
 }
@@ -118,14 +118,12 @@ static uint32_t put_constant(Writer *writer, const Inst *constant) {
 void write_constants(Writer *writer, const BitBlock *outer, const DxilScope *scope) {
     if (!scope->constants.count) return;
     const BitBlock block = begin_block(writer, outer, BLOCK_CONSTANTS);
-    const Inst *type = NULL;
     // While numbering, the list grows by the operands of those before.
     for (uint32_t i = 0; i < scope->constants.count; i++) {
         const Inst *constant = scope->constants.items[i];
-        if (constant->type != type) {
+        if (!i || constant->type != scope->constants.items[i - 1]->type) {
             put(writer, type_number(writer, constant->type));
             emit(writer, &block, CONSTANT_SET_TYPE);
-            type = constant->type;
         }
         emit(writer, &block, put_constant(writer, constant));
     }
