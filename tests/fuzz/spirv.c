@@ -1,5 +1,6 @@
-/* Reads any bytes as SPIR-V, and optimises and analyses them. The header's generator word chooses the work. With
- * HONE_FUZZ_VALIDATE set in the environment, a valid input must also give a valid output. */
+/* Reads any bytes as SPIR-V, and optimises, specialises and analyses them, or links them if they are several modules in
+ * a row. The header's generator word chooses the work. With HONE_FUZZ_VALIDATE set in the environment, a valid input
+ * must also give a valid output. */
 #include <hone.h>
 #include <spirv-tools/libspirv.h>
 #include <stdbool.h>
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEADER_WORDS = 5, GENERATOR = 2, BOUND = 3 };
+enum { MAGIC = 0x07230203, HEADER_WORDS = 5, GENERATOR = 2, BOUND = 3, MAX_STAGES = 5 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -59,6 +60,39 @@ static void analyse(hone_context *context, const uint8_t *data, size_t size) {
         hone_deps_why(context, deps, 0, 0, 0, &(hone_chain){0});
 }
 
+static void specialise(hone_context *context, const uint8_t *data, size_t size, uint32_t choice) {
+    const uint32_t values[] = {choice >> 8 & 3, choice >> 10};
+    const hone_spec_entry entries[] = {{choice >> 10 & 3, 0, 4}, {choice >> 12 & 31, 4, 4}};
+    hone_options *options = hone_options_create(NULL);
+    hone_prepared *prepared;
+    if (hone_prepare(context, data, size, options, &prepared) == HONE_OK)
+        hone_specialize(context, prepared, &(hone_spec_info){choice % 3, entries, sizeof(values), values},
+                        &(hone_bytes){0});
+    hone_prepared_destroy(prepared);
+    hone_options_destroy(options);
+}
+
+/* Returns false if there is only one module. */
+static bool link_stages(hone_context *context, const uint8_t *data, size_t size, uint32_t choice) {
+    hone_bytes stages[MAX_STAGES] = {{data, size}};
+    size_t count = 1;
+    for (size_t at = 4; at + 4 <= size && count < MAX_STAGES; at += 4) {
+        if (memcmp(data + at, &(uint32_t){MAGIC}, 4) != 0) continue;
+        stages[count - 1].size -= size - at;
+        stages[count++] = (hone_bytes){data + at, size - at};
+    }
+    if (count == 1) return false;
+    hone_options *options = hone_options_create(NULL);
+    hone_link_result result;
+    const hone_status status = hone_link(context, stages, count, options, choice % 2 ? HONE_LINK_PACK : 0, &result);
+    hone_options_destroy(options);
+    bool valid = status == HONE_OK && getenv("HONE_FUZZ_VALIDATE");
+    for (size_t i = 0; i < count; i++) valid = valid && is_valid(stages[i].data, stages[i].size, false);
+    for (size_t i = 0; i < count; i++)
+        if (valid && !is_valid(result.stages[i].module.data, result.stages[i].module.size, true)) abort();
+    return true;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static hone_context *context;
     if (!context) context = hone_context_create(NULL);
@@ -66,8 +100,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hone_context_limits(context)->memory_bytes = 200 << 20;
     uint32_t choice = 0;
     if (size >= sizeof(uint32_t[HEADER_WORDS])) memcpy(&choice, data + sizeof(uint32_t[GENERATOR]), sizeof(choice));
+    if (link_stages(context, data, size, choice)) return 0;
     if ((choice >> 3) % 8 == 1)
         analyse(context, data, size);
+    else if ((choice >> 3) % 8 == 2)
+        specialise(context, data, size, choice);
     else
         optimise(context, data, size, choice);
     return 0;
@@ -88,9 +125,11 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t limit, unsigne
     uint32_t *words = (uint32_t *)(void *)data, count = 0;
     uint64_t state = seed;
     const size_t total = size / 4;
-    for (uint32_t at = HEADER_WORDS; count < 1 << 16 && at < total && words[at] >> 16 && words[at] >> 16 <= total - at;
-         at += words[at] >> 16)
-        starts[count++] = at;
+    for (uint32_t at = 0, step; count < 1 << 16 && at < total; at += step) {
+        step = words[at] == MAGIC ? HEADER_WORDS : words[at] >> 16;
+        if (!step || step > total - at) break;
+        if (words[at] != MAGIC) starts[count++] = at;
+    }
     if (!count || roll(&state, 16) == 0) return LLVMFuzzerMutate(data, size, limit);
     const uint32_t index = roll(&state, count), near = (index + count - roll(&state, 8) % count) % count;
     uint32_t *in = words + starts[index], *other = words + starts[roll(&state, 2) ? near : roll(&state, count)];
