@@ -132,6 +132,7 @@ static void take_option(Arguments *arguments, int key, const char *value, Text *
     } else if (value && !*value) {
         text_format(problem, "--%s needs a value", option->name);
     }
+    arguments->given = grow_array(arguments->given, arguments->given_count, sizeof(*arguments->given));
     arguments->given[arguments->given_count++] = (Given){option, value ? value : ""};
 }
 
@@ -165,7 +166,6 @@ static void take(Arguments *arguments, int key, const char *word, const char *va
 }
 
 static bool parse_words(Arguments *arguments, const Words *words) {
-    arguments->given = allocate_array(words->count, sizeof(*arguments->given));
     arguments->paths = allocate_array(words->count, sizeof(*arguments->paths));
     Text letters = {0}, problem = {0};
     struct option *table = describe(arguments->command, &letters);
