@@ -67,7 +67,7 @@ def test_plain_optimisation_traces_too():
     [
         ("bad-arithmetic", "computed on line 4"),
         ("bad-array-choice", "chosen at run time, between 'in.var.FOG' and 'in.var.HEIGHT'"),
-        ("bad-branch-choice", "chosen at run time, between 'in.var.TEXCOORD0' and 'in.var.TEXCOORD1'"),
+        ("bad-branch-choice", "'at': the input to interpolate is chosen at run time, between 'in.var.TEXCOORD0' and"),
         ("bad-constant-buffer", "read from 'Settings'"),
     ],
 )

@@ -64,8 +64,8 @@ def test_each_entry_point_has_its_own_static():
 
 
 CAUSES = {
-    "bad-interpolate-computed": "computed on line 6",
-    "bad-runtime-sample-offset": "the texel offset is not a constant",
+    "bad-interpolate-computed": "'warped': only an input of the shader can be interpolated",
+    "bad-runtime-sample-offset": "the texel offset 'offset' is not a constant",
     "bad-static-buffer-never-set": "the buffer 'sDebugLog' is used here but is never set",
     "bad-texture-in-groupshared": "'sTile' holds a texture, which cannot be kept in groupshared memory",
     "bad-texture-index-out-of-range": "'history[]' is used here but is never set, or its index is past the end",
@@ -86,6 +86,21 @@ def test_error_without_lines_names_the_function_and_the_value():
     without_lines = re.sub(r".*Op(No)?Line.*\n", "", source).encode()
     module = tool("spirv-as", "--target-env", "vulkan1.3", "-", "-o", "-", stdin=without_lines, text=False).stdout
     assert "'m.glow' (in 'shade')" in hone("opt", "--legalize-hlsl", "-", "-o", "-", stdin=module, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("[loop] for (int x = 0; x < 2; x++) sum += image.Load(0, int2(x, 0));", "texel offset is not a constant"),
+        ("Texture2D<float4> all[2]; sum = all[uint(sum.x)].Load(0);", "'all[]' is used here but is never set"),
+    ],
+)
+def test_glslangs_output_gets_errors_too(body, cause):
+    source = f"Texture2D<float4> image;\nfloat4 main(float4 sum : COLOR) : SV_Target {{\n{body}\nreturn sum; }}"
+    module = compile_glsl(source, "frag", "-D", "-e", "main", "-g")
+    message = hone("opt", "--legalize-hlsl", "-", "-o", "-", stdin=module, status=2).stderr
+    assert "shader.frag:3:" in message
+    assert cause in message
 
 
 def test_struct_of_resources_says_which_flag_splits_it():

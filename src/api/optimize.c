@@ -41,7 +41,7 @@ hone_status hone_optimize(hone_context *context, const void *input, size_t size,
     *output = (hone_bytes){0};
     Request request = {input, size, options, output};
     const hone_status status = run_with_options(context, options, optimize, &request);
-    if (status == HONE_ERROR_ILLEGAL && options->engines & ENGINE_LEGALIZE)
+    if (status == HONE_ERROR_ILLEGAL && !dxil_recognise(input, size))
         run_with_options(context, options, explain, &request);
     return status;
 }

@@ -3,10 +3,10 @@
 //     call %f, %array[2]                =>    store %copy, (load %array[2])
 //                                             call %f, %copy
 //                                             store %array[2], (load %copy)
-#include "analysis/cfg.h"
 #include "legal/copies.h"
 #include "legal/legal.h"
 #include "opt/passes.h"
+#include "passes/common.h"
 
 static void emit_copy(Module *module, Inst *position, Inst *target, Inst *source) {
     Inst *value = ir_emit_load(module, position, source);
@@ -31,12 +31,7 @@ static void copy_arguments(Module *module, Inst *call) {
 
 void fix_call_arguments(Module *module, const hone_options *options, const char *argument) {
     (void)options, (void)argument;
-    for (uint32_t i = 0; i < module->functions.count; i++) {
-        Function *function = module->functions.items[i];
-        if (!function->entry) continue;
-        cfg_update(module, function);
-        for (uint32_t j = 0; j < function->order.count; j++)
-            for (Inst *inst = function->order.items[j]->first; inst; inst = inst->next)
-                if (inst->op == OpFunctionCall) copy_arguments(module, inst);
-    }
+    const InstVector list = list_module(module);
+    for (uint32_t i = 0; i < list.count; i++)
+        if (list.items[i]->op == OpFunctionCall) copy_arguments(module, list.items[i]);
 }

@@ -8,7 +8,7 @@
 
 // ---- Labels ----
 // Promotion leaves no trace of a variable, so a run that failed is repeated with each access told the names beforehand.
-// A label is a member name, which code otherwise never has; its number is that of the operand.
+// A label is a member name, which code otherwise never has.
 
 // Writes `variable.member[]` for the place that `pointer` leads to.
 static void append_place(Module *module, Text *text, const Place *place, const char *name) {
@@ -24,21 +24,31 @@ static void append_place(Module *module, Text *text, const Place *place, const c
     text_append(module->scratch, text, "'");
 }
 
-static void label_operand(Module *module, Inst *access, uint32_t operand) {
+// `operand` is a pointer or a load from one.
+static void label_operand(Module *module, Inst *access, uint32_t number, Inst *operand) {
     Place place;
-    if (!place_of_pointer(ir_ref(ir_ref(access, operand), 0), &place)) return;
-    const uint32_t storage = type_storage_class(place.root->type);
-    if (storage != StorageClassFunction && storage != StorageClassPrivate) return;
+    if (!place_of_pointer(operand->op == OpLoad ? ir_ref(operand, 0) : operand, &place) ||
+        !type_pointee(place.root->type))
+        return;
     const char *name = name_of(module, place.root, NO_MEMBER);
-    if (!name) return;
+    if (!name || !*name) return;
     const ArenaMark start = arena_mark(module->scratch);
     Text text = {0};
     append_place(module, &text, &place, name);
     // After inlining, only a source line would tell where the access was.
     if (!location_of(module, access))
         text_append(module->scratch, &text, " (in %s)", quoted_name(module, access->block->function->inst));
-    name_set(module, access, operand, text.items);
+    name_set(module, access, number, text.items);
     arena_release(module->scratch, start);
+}
+
+// DXC passes the operand of an interpolation through a temporary, shortly before it.
+static Inst *written_operand(const Inst *interpolation) {
+    const Inst *before = interpolation->prev;
+    while (before && before->op != OpStore && !is_interpolation(before)) before = before->prev;
+    const bool is_copy = before && before->op == OpStore && ir_ref(before, 0) == ir_ref(interpolation, 0) &&
+                         ir_ref(before, 1)->op == OpLoad;
+    return is_copy ? ir_ref(before, 1) : ir_ref(interpolation, 0);
 }
 
 static void label_function(Module *module, Function *function) {
@@ -48,7 +58,9 @@ static void label_function(Module *module, Function *function) {
             if (inst->op == OpStore || inst->op == OpReturnValue || inst->op == OpCompositeConstruct) continue;
             for (uint32_t j = 0; j < inst->ref_count && j < 2; j++)
                 if (ir_ref(inst, j)->op == OpLoad && type_is_resource(ir_ref(inst, j)->type))
-                    label_operand(module, inst, j);
+                    label_operand(module, inst, j, ir_ref(inst, j));
+            if (is_interpolation(inst)) label_operand(module, inst, 0, written_operand(inst));
+            if (variable_offset_of(inst)) label_operand(module, inst, OFFSET_LABEL, variable_offset_of(inst));
         }
 }
 
@@ -148,6 +160,13 @@ static void check_interpolation(Module *module, const Inst *inst) {
     ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "only an input of 32-bit floats can be interpolated");
 }
 
+static _Noreturn void fail_offset(Module *module, const Inst *access) {
+    const char *label = name_of(module, access, OFFSET_LABEL);
+    ir_fail_at(module, access, HONE_ERROR_ILLEGAL,
+               "the texel offset%s%s is not a constant; only a gather can take one that is known at run time",
+               label ? " " : "", label ? label : "");
+}
+
 static void check_instruction(Module *module, const Inst *inst) {
     if (inst->type->flags & FLAG_OPAQUE) check_result(module, inst);
     if (is_query_copy(inst))
@@ -161,9 +180,8 @@ static void check_instruction(Module *module, const Inst *inst) {
         check_call(module, inst);
     else if (is_interpolation(inst))
         check_interpolation(module, inst);
-    else if (inst->literal_count && has_variable_offset(inst))
-        ir_fail_at(module, inst, HONE_ERROR_ILLEGAL,
-                   "the texel offset is not a constant; only a gather can take one that is known at run time");
+    else if (inst->literal_count && variable_offset_of(inst))
+        fail_offset(module, inst);
 }
 
 void check_legality(Module *module, const hone_options *options) {

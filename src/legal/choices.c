@@ -284,7 +284,7 @@ bool resolve_choices(Module *module, Function *function, bool privates) {
     cfg_update(module, function);
     Chooser chooser = {module, function, ir_new_mark(module), ir_new_mark(module), .token_lanes = 1};
     if (privates) localize_statics(&chooser);
-    const bool possible = plan(&chooser);
+    const bool possible = plan(&chooser) && chooser.holders.count;
     if (possible) {
         const ChoiceVector choices = install_tokens(&chooser);
         Tracer tracer = tracer_create(module, function, false);

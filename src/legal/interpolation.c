@@ -119,6 +119,8 @@ void fix_interpolation(Module *module, Function *function) {
             if (!interpolated_value(module, inst)) continue;
             Plan plan;
             const char *fault = make_plan(&tracer, inst, &plan);
+            const char *label = fault ? name_of(module, inst, 0) : NULL;
+            if (label) ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "cannot interpolate %s: %s", label, fault);
             if (fault) ir_fail_at(module, inst, HONE_ERROR_ILLEGAL, "%s", fault);
             VECTOR_PUSH(module->scratch, plans, plan);
         }

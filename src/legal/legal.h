@@ -8,11 +8,14 @@
 // between layouts. May replace `inst`.
 void repair_types(Module *module, Inst *inst);
 
+// The member number under which label_accesses names a texel offset. Any other operand goes by its own number.
+enum { OFFSET_LABEL = 2 };
+
 // Makes the Offset operand of an image access a ConstOffset if it can be one.
 void repair_offset(Module *module, Inst *inst);
 
-// Must the offset be a constant, which it is not?
-bool has_variable_offset(const Inst *inst);
+// The texel offset of `inst`, if that must be a constant and is not; else NULL.
+Inst *variable_offset_of(const Inst *inst);
 
 // Marks for unrolling the loops whose counters the offsets of `accesses` depend on. Returns true if it marked any.
 bool unroll_for_offsets(Module *module, InstVector accesses);

@@ -6,6 +6,7 @@
 #include "ir/annotations.h"
 #include "legal/resources.h"
 #include "opt/passes.h"
+#include "passes/common.h"
 
 static bool has_fragment_shader(const Module *module) {
     for (uint32_t i = 0; i < module->entry_points.count; i++)
@@ -47,7 +48,7 @@ bool is_illegal_alone(const Module *module, const Function *function) {
         if (is_illegal_type(module, function->params.items[i]->type)) return true;
     for (uint32_t i = 0; i < function->order.count; i++)
         for (const Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            if (is_interpolation(inst) || has_variable_offset(inst) || is_query_copy(inst)) return true;
+            if (is_interpolation(inst) || variable_offset_of(inst) || is_query_copy(inst)) return true;
             if (inst->op == OpBeginInvocationInterlockEXT || inst->op == OpEndInvocationInterlockEXT) return true;
             for (uint32_t k = 0; k < inst->ref_count; k++) {
                 const Inst *operand = ir_ref(inst, k);
@@ -66,6 +67,8 @@ typedef struct Needs {
 } Needs;
 
 static bool is_choice(const Module *module, const Inst *inst) {
+    if (inst->op == OpVariable && type_pointee(inst->type))
+        return type_find_restricted(module, type_pointee(inst->type));
     if (inst->op == OpStore)
         inst = ir_ref(inst, 1);
     else if (inst->op != OpPhi && inst->op != OpSelect && inst->op != OpCompositeExtract)
@@ -104,7 +107,7 @@ static void repair(Module *module, Inst *inst, Needs *needs, uint32_t seen) {
         needs->engines |= trace_texel_pointer(module, inst);
     } else if (inst->literal_count && inst->ref_count > 2) {
         repair_offset(module, inst);
-        if (has_variable_offset(inst)) VECTOR_PUSH(module->scratch, needs->offsets, inst);
+        if (variable_offset_of(inst)) VECTOR_PUSH(module->scratch, needs->offsets, inst);
     }
     repair_types(module, inst);
 }
@@ -173,13 +176,9 @@ bool legalize_function(Module *module, Function *function, uint32_t engines, boo
 
 void fix_storage_classes(Module *module, const hone_options *options, const char *argument) {
     (void)options, (void)argument;
-    for (uint32_t i = 0; i < module->functions.count; i++) {
-        Function *function = module->functions.items[i];
-        if (!function->entry) continue;
-        cfg_update(module, function);
-        for (uint32_t j = 0; j < function->order.count; j++)
-            for (Inst *inst = function->order.items[j]->first; inst; inst = inst->next) repair_types(module, inst);
-    }
+    const InstVector list = list_module(module);
+    for (uint32_t i = 0; i < list.count; i++)
+        if (list.items[i]->block) repair_types(module, list.items[i]);
 }
 
 void place_interlocks(Module *module, const hone_options *options, const char *argument) {

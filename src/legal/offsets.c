@@ -57,18 +57,19 @@ void repair_offset(Module *module, Inst *inst) {
     if (is_fixed(offset)) ir_literals(inst)[0] ^= ImageOperandsOffset | ImageOperandsConstOffset;
 }
 
-bool has_variable_offset(const Inst *inst) {
+Inst *variable_offset_of(const Inst *inst) {
     const uint32_t op = inst->op;
     const bool is_gather =
         op == OpImageGather || op == OpImageDrefGather || op == OpImageSparseGather || op == OpImageSparseDrefGather;
-    return inst->literal_count && !is_gather && find_offset(inst);
+    Inst **slot = is_gather ? NULL : find_offset(inst);
+    return slot ? ir_resolve(*slot) : NULL;
 }
 
 bool unroll_for_offsets(Module *module, InstVector accesses) {
     const uint32_t seen = ir_new_mark(module);
     InstVector pending = {0};
     for (uint32_t i = 0; i < accesses.count; i++)
-        VECTOR_PUSH(module->scratch, pending, ir_resolve(*find_offset(accesses.items[i])));
+        VECTOR_PUSH(module->scratch, pending, variable_offset_of(accesses.items[i]));
     bool any = false;
     while (pending.count) {
         Inst *value = VECTOR_POP(pending);
