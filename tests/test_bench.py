@@ -76,3 +76,18 @@ def test_sizes_list_larger_modules_and_leave_out_rolled_loops(folder, tmp_path):
     assert "sizes of 1 modules (1 left out" in report
     assert f"{NAMES[0]}: {count_instructions(optimise(folder / NAMES[0], '-O'))} against 4" in report
     assert NAMES[1] not in report
+
+
+@pytest.mark.json
+def test_link_report_adds_up_the_commands_figures():
+    report = bench("link.py", DATA / "link", "--pack", "--draw")
+    assert "locations: 5 alone, 1 linked" in report
+    assert "1 linked, 1 attributes freed, 1 descriptors freed, 1 same picture" in report
+
+
+@needs_benchmark
+def test_specialising_report_counts_each_set_of_values():
+    report = bench("specialize.py", DATA / "link", "--sets", "3")
+    assert "hone, the 1 modules (all)" in report
+    assert "sizes of 3 modules" in report
+    assert "larger at all: 0" in report
