@@ -91,8 +91,8 @@ static void alias(Reader *reader, Inst *inst, Inst *earlier) {
 // ---- One instruction ----
 
 static void decode_tail(Reader *reader, Inst *inst, const uint32_t *words, uint32_t count) {
-    // The record has room for each word as a ref. Literals wait at its far end until the number of refs is known.
-    uint32_t *waiting = (uint32_t *)(inst->refs + inst->ref_count + count);
+    // The record has eight bytes for each word. Literals wait at its far end until the number of refs is known.
+    uint32_t *waiting = (uint32_t *)(inst->refs + inst->ref_count) + (size_t)2 * count;
     uint32_t literal_count = 0;
     Tail tail;
     tail_start(&tail, reader->module, inst);
