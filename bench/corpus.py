@@ -3,6 +3,7 @@
 import argparse
 import os
 import subprocess
+import sys
 from array import array
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,6 +35,14 @@ def run(program: Path, arguments: list[str], stdin: bytes) -> bytes:
         message = " ".join(process.stderr.decode(errors="replace").split())
         raise StepError(f"{program.name} exited with {process.returncode}: {message[:240]}")
     return process.stdout
+
+
+def cpu_milliseconds(command: list[str], statuses: tuple[int, ...] = (0,)) -> float:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in statuses:
+        sys.exit(f"{' '.join(command)} failed")
+    return 1000 * (usage.ru_utime + usage.ru_stime)
 
 
 def run_tool(name: str, arguments: list[str], stdin: bytes) -> bytes:

@@ -4,12 +4,10 @@
 import argparse
 import os
 import struct
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from corpus import BUILD, ROOT
+from corpus import BUILD, ROOT, cpu_milliseconds
 
 SMALLEST = ROOT / "tests" / "data" / "viewid" / "vs-empty.dxil"
 
@@ -23,14 +21,6 @@ def bitcode_of(path: Path) -> bytes:
     header = next(offset for offset in offsets if data[offset : offset + 4] == b"DXIL") + 16
     start, size = struct.unpack_from("<II", data, header + 8)
     return data[header + start : header + start + size]
-
-
-def cpu_milliseconds(command: list[str]) -> float:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return 1000 * (usage.ru_utime + usage.ru_stime)
 
 
 def measure(path: Path, runs: int) -> list[float]:

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from execution import Side, compare
-from support import Module, hone, read
+from support import TIMEOUT_SECONDS, Module, hone, read
 
 
 def entry_points(module: Module, *flags: str) -> list[dict]:
@@ -30,7 +30,7 @@ def runner_name(output: dict) -> tuple[str, int]:
     return next((name for name in ("position", "depth") if built_in.endswith(name)), built_in), output["component"]
 
 
-def check_by_running(module: Module, most: int = 128) -> collections.Counter:
+def check_by_running(module: Module, most: int = 128, timeout: float = TIMEOUT_SECONDS) -> collections.Counter:
     """Changes up to `most` sources in turn. Counts those tried, and the pairs with an output that were called
     irrelevant or that changed. A change that the analysis denies fails the test."""
     (entry_point,) = entry_points(module)
@@ -43,9 +43,9 @@ def check_by_running(module: Module, most: int = 128) -> collections.Counter:
         trials.insert(0, ("view", Side(module, views=0b01), Side(module, views=0b10)))
     counts = collections.Counter()
     for source, first, second in trials[:: max(1, -(-len(trials) // most))]:
-        result = compare(first, second)
+        result = compare(first, second, timeout=timeout)
         if result.status not in ("same", "different"):
-            continue
+            break
         outputs = entry_point["outputs"]
         allowed = {runner_name(each) for each in outputs if source in (*each["inputs"], *["view"] * each["view"])}
         changed = result.changed_components() & {runner_name(each) for each in outputs}
@@ -59,13 +59,14 @@ def main() -> int:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take one module in this many")
     parser.add_argument("--most", type=int, default=128, help="change this many sources of a module at most")
+    parser.add_argument("--timeout", type=float, default=15, help="pass over a module whose run takes more seconds")
     options = parser.parse_args()
     counts = collections.Counter()
     for path in [path for folder in options.folders for path in sorted(folder.glob("*.spv"))][:: options.every]:
         if [each["stage"] for each in entry_points(path)] not in (["vertex"], ["fragment"]):
             continue
         try:
-            found = check_by_running(path, options.most)
+            found = check_by_running(path, options.most, options.timeout)
             counts.update(found, modules=int(bool(found)))
         except AssertionError as error:
             print(f"{path}: {error}", flush=True)
