@@ -110,6 +110,10 @@ hone_chain explain_chain(Explainer *explainer, const Graph *graph, Literals node
         if (!node->inst || node->inst == before) continue;
         if (before && has_line(explainer->module, before) && !has_line(explainer->module, node->inst)) continue;
         if (before && node->role == ROLE_VALUE && on_one_line(explainer->module, before, node->inst)) continue;
+        // A value on the way to a branch or a write on its own line says nothing more, unless it is the cause.
+        if (steps.count > 1 && VECTOR_LAST(steps).kind == HONE_STEP_VALUE &&
+            on_one_line(explainer->module, before, node->inst))
+            steps.count--;
         const hone_step step = {kinds[node->role], explain_place(explainer, node->inst)};
         VECTOR_PUSH(explainer->module->arena, steps, step);
         before = node->inst;

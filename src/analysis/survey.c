@@ -67,10 +67,9 @@ static uint32_t expected_nodes(const Survey *survey) {
 Survey survey_create(Module *module, const Queries *queries, Interface *interface) {
     Survey survey = {.module = module, .queries = queries, .interface = interface};
     survey.routines = ARENA_ZEROED(module->scratch, Routine, module->functions.count);
-    for (size_t i = 0; i < COUNT_OF(interface->roots); i++) {
-        Function *root = interface->roots[i];
-        if (root && !survey.routines[root->index].seen) follow_calls(&survey, root);
-    }
+    follow_calls(&survey, interface->roots[0]);
+    Function *second = interface->roots[1];
+    if (second && !survey.routines[second->index].seen) follow_calls(&survey, second);
     survey.sources.count = interface->inputs.count + 1;
     survey.outputs.count = interface->outputs.count + 1;
     survey.graph = graph_create(module->scratch, expected_nodes(&survey));

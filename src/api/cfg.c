@@ -80,7 +80,7 @@ static hone_function describe_function(Module *module, Function *function, hone_
         described->id = id_of(block);
         described->line = first_line(module, block);
         described->wave_sensitive = waves.flags[described->id] != 0;
-        if (block->last) described->successors = successors_of(module, block);
+        described->successors = successors_of(module, block);
         if (is_ordered) describe_constructs(block, described);
         if (block->reachable) describe_dominance(module, block, post, described);
     }

@@ -7,6 +7,6 @@
 extern const Queries dxil_queries;
 
 // Has an element and a port for each signature element, inputs first and patch constants last; then the view's port.
-Interface dxil_interface(Module *module, uint32_t entry);
+Interface dxil_interface(Module *module, uint32_t index);
 
 #endif

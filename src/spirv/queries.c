@@ -134,7 +134,7 @@ static Access access_of(Module *module, const Interface *interface, const Inst *
     (void)module, (void)interface;
     Access access = {0};
     Inst *first = inst->ref_count ? ir_ref(inst, 0) : NULL;
-    if (inst->op == OpEmitStreamVertex && !constant_index(first, &access.stream)) access.stream = HONE_NONE;
+    if (inst->op == OpEmitStreamVertex && !constant_index(ir_ref(inst, 0), &access.stream)) access.stream = HONE_NONE;
     if (first && (first->type->op == OpTypeImage || first->type->op == OpTypeTensorARM)) access.handle = first;
     return access;
 }
