@@ -228,8 +228,9 @@ const Origins *trace_origins(Tracer *tracer, const Place *part) {
     *origins = (Origins){.first_loop = NOT_ORDERED};
     tracer->trace_count++;
     follow(tracer, part);
-    while (tracer->pending.count) {
+    for (bool is_only_way = true; tracer->pending.count;) {
         Visit *visit = VECTOR_POP(tracer->pending);
+        is_only_way = is_only_way && !tracer->pending.count && !origins->places.count;
         // Stopping at earlier answers keeps a chain of phis, each with a user of its own, linear.
         const Origins *known = visit->answer;
         if (known) {
@@ -239,7 +240,8 @@ const Origins *trace_origins(Tracer *tracer, const Place *part) {
         } else if (!follow_sources(tracer, &visit->place, origins)) {
             list_origin(tracer, origins, visit);
         }
+        // Until the trace forks, each part has the same origins. This trace will not come to it again.
+        if (is_only_way && !known) visit->answer = origins;
     }
-    start->answer = origins;
     return origins;
 }

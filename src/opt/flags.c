@@ -216,7 +216,8 @@ static const Flag flags[] = {
     FLAG("--flatten-decorations", NULL, "always done: decoration groups are flattened on reading", NO_EFFECT),
 
     // ---- Accepted for scripts that were written for spirv-opt ----
-    FLAG("--target-env", "ENV", "no effect: the output keeps the input's SPIR-V version", .accepts = is_target_env),
+    FLAG("--target-env", "ENV", "no effect: the output keeps the input's SPIR-V version", .accepts = is_target_env,
+         .also_dxil = true),
     FLAG("--skip-validation", NULL, FOR_VALIDATOR, .also_dxil = true),
     FLAG("--before-hlsl-legalization", NULL, FOR_VALIDATOR, NO_EFFECT),
     FLAG("--relax-block-layout", NULL, FOR_VALIDATOR, NO_EFFECT),
