@@ -75,6 +75,18 @@ def test_a_dump_shows_code_signatures_and_metadata():
     assert f"DxilOperation {store} " in text
 
 
+def test_signature_elements_are_numbered_by_position():
+    source = """define void @main() { ret void }
+        !dx.shaderModel = !{!0}
+        !dx.entryPoints = !{!1}
+        !0 = !{!"vs", i32 6, i32 0}
+        !1 = !{void ()* @main, !"main", !{null, !{!2}, null}, null, null}
+        !2 = !{i32 6, !"OUT", i8 9, i8 0, !{i32 5}, i8 2, i32 3, i8 1, i32 ROW, i8 2, null}
+        """
+    assert 'output 0: "OUT" index 5, 3x1 at row 29 column 2' in dump(bitcode.assemble(source.replace("ROW", "29")))
+    assert "signature element 0 is malformed" in refusal(bitcode.assemble(source.replace("ROW", "30")))
+
+
 def test_a_library_lists_its_entry_points():
     declared = re.findall(r'\[shader\("(\w+)"\)\]', LIBRARY.with_suffix(".hlsl").read_text())
     assert sorted(re.findall(r"^; (\w+) entry point", dump(LIBRARY.read_bytes()), re.MULTILINE)) == sorted(declared)

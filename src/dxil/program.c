@@ -4,7 +4,7 @@
 enum { PROPERTY_FLAGS = 0, PROPERTY_HULL_STATE = 3, PROPERTY_STAGE = 8 };
 
 enum {
-    ELEMENT_ID,
+    ELEMENT_ID, // DXC and its validator go by the position instead
     ELEMENT_NAME,
     ELEMENT_TYPE,
     ELEMENT_SYSTEM_VALUE,
@@ -70,8 +70,8 @@ static DxilElement read_element(Module *module, const Metadata *node, uint32_t i
         .dynamic_mask = metadata_integer(metadata_tagged(module, properties, ELEMENT_DYNAMIC_MASK_TAG), 0) & 15,
     };
     element.psv_dynamic_mask = element.dynamic_mask;
-    bool valid = metadata_count(node) > ELEMENT_PROPERTIES && element.name && field(module, node, ELEMENT_ID) == id &&
-                 element.rows - 1 < MAX_ELEMENT_ROWS && element.columns - 1 < 4 && element.stream < DXIL_MAX_STREAMS;
+    bool valid = metadata_count(node) > ELEMENT_PROPERTIES && element.name && element.rows - 1 < MAX_ELEMENT_ROWS &&
+                 element.columns - 1 < 4 && element.stream < DXIL_MAX_STREAMS;
     const uint32_t row = field(module, node, ELEMENT_START_ROW), column = field(module, node, ELEMENT_START_COLUMN);
     if (row != UINT32_MAX) {
         valid &= (uint64_t)row + element.rows <= DXIL_MAX_ROWS && (uint64_t)column + element.columns <= 4;
