@@ -159,6 +159,12 @@ def loops(size):
     return module(each(size, lambda i: f"{open_loop(i, '%two', 'Unroll')}\n{close_loop(i)}"))
 
 
+def endless_unrolling(size):
+    """Loops that ask to be unrolled, and count from 0 to -1."""
+    body = each(size, lambda i: f"{open_loop(i, '%last', 'Unroll')}\n{close_loop(i)}").replace("OpSLess", "OpULess")
+    return module(body, declarations="%last = OpConstant %int -1")
+
+
 def nested_loops(size, limit="%x", control="None"):
     opened = each(size, lambda i: open_loop(i, limit, control))
     return module(opened + "\n" + each(size, lambda i: close_loop(size - 1 - i)))

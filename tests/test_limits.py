@@ -24,7 +24,7 @@ def small_stack():
     [
         *[(name, LONG) for name in ("sums", "squares", "selects", "inserts", "shuffles", "spec_operations")],
         *[(name, LONG) for name in ("pointer_copies", "local_pointer_copies", "pointer_types")],
-        *[(name, LONG) for name in ("calls", "blocks", "selections", "loops")],
+        *[(name, LONG) for name in ("calls", "blocks", "selections", "loops", "endless_unrolling")],
         *[(name, NESTING) for name in ("nested_selections", "nested_loops")],
         *[(name, TYPE_DEPTH) for name in ("nested_types", "doubling_types")],
     ],

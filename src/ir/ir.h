@@ -170,7 +170,8 @@ struct Module {
     Inst **interned; // open hash table of types and constants
     uint32_t interned_count, interned_mask;
     uint32_t next_id, last_mark;
-    uint32_t growth; // instructions that inlining and unrolling have made
+    uint32_t growth;    // instructions that inlining and unrolling have made
+    uint64_t evaluated; // instructions that have been run to count the trips of loops
 };
 
 // ---- Reading instructions ----

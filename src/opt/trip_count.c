@@ -4,7 +4,7 @@
 #include "ir/clone.h"
 #include "opt/fold.h"
 
-enum { MAX_SLICE = 64, MAX_OPERANDS = 16 };
+enum { FEW_REPEATS = 64, MAX_SLICE = 64, MAX_OPERANDS = 16 };
 
 // The instructions that an exit test depends on, each after its operands but for the header's phis. The counterpart of
 // each is its value in the iteration being run.
@@ -70,7 +70,10 @@ static bool run_test(Module *module, const Block *header, TripCount *trips, bool
     for (uint32_t i = 0; i < slice.count; i++)
         if (slice.items[i]->op == OpPhi && !add_to_slice(&slice, phi_value(slice.items[i], back_input(slice.items[i]))))
             return false;
+    // Loops that turn out to be too long count against no limit, so after enough of them only short ones are tried.
+    if (module->evaluated > module->context->limits.instructions && limit > FEW_REPEATS) limit = FEW_REPEATS;
     for (trips->repeats = 0; trips->repeats < limit; trips->repeats++) {
+        module->evaluated += slice.count;
         run_iteration(&slice);
         uint64_t value = 0;
         if (!constant_bits(clone_of(slice.values, condition), &value)) return false;
