@@ -84,6 +84,9 @@ static void check_use(Reader *reader, Inst *user, uint32_t index, const Block *u
     if (!value->block) return;
     if (value->op == OpLabel || value->block->function != reader->function)
         fail_operand(module, user, value, "is not a value of this function");
+    if (!used_in->reachable && was_forward && user->op != OpPhi &&
+        !op_has(user->op, TRAIT_DEBUG)) // dominance rules out no cycle here
+        fail_operand(module, user, value, "is used before its definition");
     if (!used_in->reachable || value->op == OpVariable) return;
     const bool too_late = was_forward && value->block == used_in && user->op != OpPhi;
     if (!too_late && value->block->reachable && block_dominates(value->block, used_in)) return;
