@@ -167,10 +167,11 @@ static uint32_t count_code(hone_bytes module) {
 }
 
 // Turns the holes into constants that wait for their values. False if anything else is left to specialise.
-static bool find_holes(Arena *arena, uint32_t *words, size_t size, Variant *variant) {
+static bool find_holes(Arena *arena, uint32_t *words, size_t size, uint32_t statics, Variant *variant) {
     for (uint32_t at = HEADER_WORDS; at < size / 4; at += words[at] >> 16) {
         const uint32_t op = words[at] & 0xFFFF;
         if (op == OpSpecConstantOp || op == OpSpecConstantCompositeReplicateEXT) return false;
+        if (op == OpSpecConstant && words[at + 3] >= statics) return false;
         if (op == OpSpecConstant) VECTOR_PUSH(arena, variant->holes, (Hole){at + 3, words[at + 3]});
         if (op == OpSpecConstant || op == OpSpecConstantComposite) words[at] -= OpSpecConstant - OpConstant;
     }
@@ -186,7 +187,8 @@ typedef struct Making {
 static void try_variant(hone_context *context, void *data) {
     Making *making = data;
     Variant variant = {.words = make_variant(context, making->prepared, making->number, true)};
-    if (!find_holes(&context->arena, (uint32_t *)variant.words.data, variant.words.size, &variant)) return;
+    const uint32_t statics = making->prepared->variants->statics.count;
+    if (!find_holes(&context->arena, (uint32_t *)variant.words.data, variant.words.size, statics, &variant)) return;
     if (variant.holes.count &&
         count_code(variant.words) != count_code(make_variant(context, making->prepared, making->number, false)))
         return;

@@ -25,7 +25,7 @@ void read_line(Reader *reader, const Inst *inst) {
 static Inst *require_record(const Reader *reader, const Inst *inst, uint32_t operand) {
     if (operand >= inst->ref_count) reader_fail(reader, "operands are missing");
     Inst *record = ir_ref(inst, operand);
-    if (!is_debug_record(reader->module, record) || record->block)
+    if (!is_debug_record(reader->module, record) || record->block || record == inst)
         reader_fail(reader, "id %u is not a declaration of debug information", record->id);
     return record;
 }
