@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from corpus import BUILD, Size, argument_parser, modules_in, positive, print_list, print_size_comparison, size_of
 
-HONE, PEER = "hone", "spirv-opt"
+HONE, PEER, RE_SPIRV = "hone", "spirv-opt", "re-spirv"
 FIGURES = ("ns", "peak_bytes", *Size._fields)
 
 
@@ -38,8 +38,8 @@ class Row:
     def key(self) -> str:
         return f"{self.path.absolute().parent.name}/{self.path.name}"
 
-    def ratio(self, figure: str) -> float:
-        return float(getattr(self.results[PEER], figure) / getattr(self.results[HONE], figure))
+    def ratio(self, peer: str, figure: str) -> float:
+        return float(getattr(self.results[peer], figure) / getattr(self.results[HONE], figure))
 
 
 def measure(rows: list[Row], flags: dict[str, str], runs: int, outputs: Path) -> None:
@@ -103,14 +103,15 @@ def print_totals(name: str, rows: list[Row]) -> None:
     )
 
 
-def print_comparison(rows: list[Row], top: int) -> None:
-    total = sum(row.results[PEER].ns for row in rows) / sum(row.results[HONE].ns for row in rows)
-    print(f"speed-up: geometric mean {geometric_mean(row.ratio('ns') for row in rows):.1f}x, total {total:.1f}x")
-    for row in sorted(rows, key=lambda row: row.ratio("ns"))[: min(top, 3)]:
-        print(f"  worst: {row.ratio('ns'):.1f}x on {row.path.name} ({row.words} words)")
+def print_comparison(rows: list[Row], peer: str, top: int) -> None:
+    total = sum(row.results[peer].ns for row in rows) / sum(row.results[HONE].ns for row in rows)
+    mean = geometric_mean(row.ratio(peer, "ns") for row in rows)
+    print(f"speed-up: geometric mean {mean:.1f}x, total {total:.1f}x")
+    for row in sorted(rows, key=lambda row: row.ratio(peer, "ns"))[: min(top, 3)]:
+        print(f"  worst: {row.ratio(peer, 'ns'):.1f}x on {row.path.name} ({row.words} words)")
     largest = max(rows, key=lambda row: row.words)
-    print(f"memory: spirv-opt takes {largest.ratio('peak_bytes'):.1f}x as much on the largest, {largest.path.name}")
-    print_size_comparison({row.path.name: (row.results[HONE].size, row.results[PEER].size) for row in rows}, top)
+    print(f"memory: {peer} takes {largest.ratio(peer, 'peak_bytes'):.1f}x as much on the largest, {largest.path.name}")
+    print_size_comparison({row.path.name: (row.results[HONE].size, row.results[peer].size) for row in rows}, top, peer)
 
 
 def print_scaling(name: str, rows: list[Row]) -> None:
@@ -135,7 +136,7 @@ def report(folder: Path, rows: list[Row], names: list[str], top: int) -> None:
         for name in names:
             print_totals(name, complete)
         if len(names) == 2:
-            print_comparison(complete, top)
+            print_comparison(complete, names[1], top)
     for name in names:
         print_scaling(name, rows)
 
@@ -149,14 +150,17 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--save", type=Path, metavar="DIR", help="keep the outputs in DIR/FOLDER/OPTIMISER/")
     alone = parser.add_mutually_exclusive_group()
     alone.add_argument("--only", choices=(HONE, PEER), help="run one optimiser")
+    alone.add_argument("--re-spirv", action="store_true", help="compare with re-spirv, with its inlining on")
     alone.add_argument("--baseline", type=Path, metavar="FILE", help="take spirv-opt's figures from an earlier --tsv")
     return parser.parse_args()
 
 
 def main() -> int:
     arguments = parse_arguments()
-    names = [arguments.only] if arguments.only else [HONE, PEER]
-    all_flags = {HONE: arguments.flags, PEER: arguments.peer_flags or arguments.flags}
+    if arguments.re_spirv and arguments.tsv:
+        raise ValueError("--tsv has no columns for re-spirv")
+    names = [arguments.only] if arguments.only else [HONE, RE_SPIRV if arguments.re_spirv else PEER]
+    all_flags = {HONE: arguments.flags, PEER: arguments.peer_flags or arguments.flags, RE_SPIRV: ""}
     flags = {name: all_flags[name] for name in ([HONE] if arguments.baseline else names)}
     all_rows = []
     for folder in arguments.folders:

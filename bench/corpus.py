@@ -107,15 +107,15 @@ def print_list(title: str, lines: list[str], top: int) -> None:
         print(f"  ... and {len(lines) - top} more")
 
 
-def print_size_comparison(sizes: Mapping[str, tuple[Size, Size]], top: int) -> None:
-    """Compares (hone's, spirv-opt's) sizes by file name. A rolled loop is small because work was left undone."""
+def print_size_comparison(sizes: Mapping[str, tuple[Size, Size]], top: int, peer: str = "spirv-opt") -> None:
+    """Compares (hone's, the peer's) sizes by file name. A rolled loop is small because work was left undone."""
     fair = {name: pair for name, pair in sizes.items() if not pair[1].rolled}
-    print(f"sizes of {len(fair)} modules ({len(sizes) - len(fair)} left out: spirv-opt leaves an Unroll loop rolled)")
+    print(f"sizes of {len(fair)} modules ({len(sizes) - len(fair)} left out: {peer} leaves an Unroll loop rolled)")
     for field in ("instructions", "bytes"):
         ours = sum(getattr(size, field) for size, _ in fair.values())
         theirs = sum(getattr(size, field) for _, size in fair.values())
         if theirs:
-            print(f"  {field}: hone {ours}, spirv-opt {theirs} ({ours / theirs - 1:+.2%})")
+            print(f"  {field}: hone {ours}, {peer} {theirs} ({ours / theirs - 1:+.2%})")
     counts = [(name, ours.instructions, theirs.instructions) for name, (ours, theirs) in fair.items()]
     counts.sort(key=lambda row: row[2] - row[1])
     larger = [

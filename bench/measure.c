@@ -12,10 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FLAGS = 256, CONTENDER_COUNT = 2 };
+enum { MAX_FLAGS = 256, CONTENDER_COUNT = 3 };
 
 static const char usage[] =
-    "usage: hone-measure [--hone=FLAGS] [--spirv-opt=FLAGS] [--runs=N] [--save=FOLDER] FILE...\n"
+    "usage: hone-measure [--hone=FLAGS] [--spirv-opt=FLAGS] [--re-spirv=] [--runs=N] [--save=FOLDER] FILE...\n"
     "Runs the optimisers that are given flags; outputs go to FOLDER/OPTIMISER/.";
 
 typedef struct {
@@ -61,6 +61,7 @@ static void measure(Contender *contender, const char *path, Words input, long ru
 int main(int argc, char **argv) {
     static const struct option options[] = {{"hone", required_argument, NULL, 'h'},
                                             {"spirv-opt", required_argument, NULL, 'p'},
+                                            {"re-spirv", required_argument, NULL, 'e'},
                                             {"runs", required_argument, NULL, 'r'},
                                             {"save", required_argument, NULL, 's'},
                                             {0}};
@@ -71,6 +72,14 @@ int main(int argc, char **argv) {
         switch (option) {
         case 'h': enter(&contenders[0], optarg); break;
         case 'p': enter(&contenders[1], optarg); break;
+#ifdef WITH_RE_SPIRV
+        case 'e':
+            contenders[2].optimiser = &re_spirv_optimiser;
+            enter(&contenders[2], optarg);
+            break;
+#else
+        case 'e': errx(EXIT_ERROR, "this build has no re-spirv: configure it with HONE_RE_SPIRV_LIBRARY");
+#endif
         case 'r': runs = strtol(optarg, NULL, 10); break;
         case 's': save_folder = optarg; break;
         default: errx(EXIT_ERROR, "%s", usage);

@@ -1,4 +1,4 @@
-// The one interface through which the benchmark drives both optimisers, so that both are measured by the same code.
+// The one interface through which the benchmark drives the optimisers, so that all are measured by the same code.
 #ifndef BENCH_OPTIMISER_H
 #define BENCH_OPTIMISER_H
 
@@ -29,5 +29,6 @@ typedef struct {
 
 extern const Optimiser hone_optimiser;
 extern const Optimiser peer_optimiser;
+extern const Optimiser re_spirv_optimiser; // only in a build WITH_RE_SPIRV
 
 #endif
