@@ -37,7 +37,7 @@ static void repair_operands(Repair *repair, Inst *user) {
         Inst *value = ir_ref(user, i);
         Inst *position = is_phi ? ir_ref(user, i + 1) : user;
         if (!value->block || value->block == position->block || value->op == OpLabel || value->op == OpVariable ||
-            value->op == OpFunctionParameter || !ir_is_live(value) || // promoted, and used as a number !repair->is_cut(value->block, position->block, repair->data))
+            value->op == OpFunctionParameter || !repair->is_cut(value->block, position->block, repair->data))
             continue;
         if (op_has(user->op, TRAIT_DEBUG)) {
             user->refs[i] = constant_undef(module, value->type);

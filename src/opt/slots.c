@@ -210,7 +210,7 @@ static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_
             others++;
             if (op == OpPhi && type_pointee(inst->type))
                 VECTOR_PUSH(slots->module->scratch, *pointer_phis, inst); // an input may come later
-            else if (op != OpPhi && (!op_has(op, TRAIT_LANEWISE) || op == OpSelect))
+            else
                 escape_operands(slots, inst, 0);
         }
     }
