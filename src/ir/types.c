@@ -1,5 +1,6 @@
 #include "ir/types.h"
 
+#include "ir/annotations.h"
 #include "ir/hash.h"
 
 // Returns the slot that holds this operation, or the empty one where it belongs.
@@ -115,6 +116,13 @@ Inst *type_vector(Module *module, Inst *scalar, uint32_t lanes) {
 
 Inst *type_pointer(Module *module, uint32_t storage_class, Inst *pointee) {
     return ir_intern(module, OpTypePointer, NULL, REFS(pointee), LITERALS(storage_class));
+}
+
+bool type_is_computable(const Module *module, Inst *type) {
+    const Inst *scalar = type_scalar(type);
+    if (type_width(scalar) == 8) return module_has_capability(module, CapabilityInt8);
+    if (type_width(scalar) != 16) return true;
+    return module_has_capability(module, scalar->op == OpTypeFloat ? CapabilityFloat16 : CapabilityInt16);
 }
 
 uint32_t type_member_count(const Inst *type) {

@@ -47,6 +47,9 @@ static inline uint32_t type_width(const Inst *type) {
     return type->op == OpTypeInt || type->op == OpTypeFloat ? ir_literal(type, 0) : 0;
 }
 
+// Whether arithmetic and constants of a scalar or vector type are allowed, and not only loads, stores and conversions.
+bool type_is_computable(const Module *module, Inst *type);
+
 // NULL unless `type` is a typed pointer.
 static inline Inst *type_pointee(const Inst *type) { return type->op == OpTypePointer ? ir_ref(type, 0) : NULL; }
 

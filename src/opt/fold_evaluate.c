@@ -2,7 +2,6 @@
 //
 //     %v = OpConstantComposite %vec2 %1 %2
 //     %r = OpDot %float %v %v                   =>   %r = OpConstant %float 5
-#include "ir/annotations.h"
 #include "opt/fold_rules.h"
 
 #include <math.h>
@@ -129,13 +128,6 @@ double constant_splat_float(const Inst *constant) {
     uint64_t bits = 0;
     constant_bits(lane, &bits);
     return float_decode_ordinary(bits, type_width(lane->type));
-}
-
-bool type_is_computable(const Module *module, Inst *type) {
-    const Inst *scalar = type_scalar(type);
-    if (type_width(scalar) == 8) return module_has_capability(module, CapabilityInt8);
-    if (type_width(scalar) != 16) return true;
-    return module_has_capability(module, scalar->op == OpTypeFloat ? CapabilityFloat16 : CapabilityInt16);
 }
 
 // ---- Operations ----

@@ -40,9 +40,6 @@ static inline bool splat_bits(const Inst *inst, uint64_t *bits) {
 double constant_splat_float(const Inst *constant);
 static inline double splat_float(const Inst *inst) { return is_constant(inst) ? constant_splat_float(inst) : NAN; }
 
-// Whether arithmetic and constants of a scalar or vector type are allowed, and not only loads, stores and conversions.
-bool type_is_computable(const Module *module, Inst *type);
-
 // ---- Matching and rewriting ----
 
 // May a rule for `root` work from the operands of `inner`? They may be outside the range of a relaxed root.
