@@ -29,7 +29,7 @@ static bool is_too_wide(const Module *module, const Inst *load) {
 
 static bool is_large(const Inst *load) {
     return load->op == OpLoad && load->type->extent.leaves > MANY_LEAVES && !load->literal_count &&
-           !load_is_volatile(load);
+           !read_is_effect(load);
 }
 
 bool may_be_too_wide(const Module *module, const Inst *load) { return is_too_wide(module, load) || is_large(load); }

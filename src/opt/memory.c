@@ -150,7 +150,12 @@ void memory_store(Memory *memory, Inst *store) {
     known->time = known->root->last_write = memory->last_write = ++memory->now;
 }
 
-bool load_is_volatile(const Inst *load) {
-    return (load->literal_count && ir_literal(load, 0) & MemoryAccessVolatile) ||
-           flags_of_root(pointer_root(ir_ref(load, 0))) & FLAG_READS_MATTER;
+bool read_is_effect(const Inst *read) {
+    const bool is_load = read->op == OpLoad, may_wait = block_own_loop(read->block) != NULL;
+    uint32_t operands = is_load ? MemoryAccessVolatile : ImageOperandsVolatileTexel;
+    if (may_wait) operands |= is_load ? MemoryAccessMakePointerVisible : ImageOperandsMakeTexelVisible;
+    if (read->literal_count && ir_literal(read, 0) & operands) return true;
+    const Inst *load = is_load ? read : ir_ref(read, 0); // an image's variable has the decoration
+    return load->op == OpLoad &&
+           flags_of_root(pointer_root(ir_ref(load, 0))) & (may_wait ? FLAG_VOLATILE : FLAG_READS_MATTER);
 }

@@ -36,7 +36,8 @@ static inline bool is_contained_variable(const Inst *inst, bool privates) {
     return pointee && !((inst->flags | pointee->flags) & (FLAG_VOLATILE | FLAG_SHARED | FLAG_DECORATED));
 }
 
-// Must a load stay even if its result is unused?
-bool load_is_volatile(const Inst *load);
+// Must a load or an image read stay even if its result is unused? A volatile one must, and so must a coherent one in a
+// loop, which may be waiting for another invocation.
+bool read_is_effect(const Inst *read);
 
 #endif

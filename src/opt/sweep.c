@@ -113,9 +113,7 @@ static void follow(Sweeper *sweeper, const Inst *inst) {
 }
 
 static bool has_effect(Sweeper *sweeper, Inst *inst) {
-    if (inst->op == OpLoad) return load_is_volatile(inst);
-    if (inst->op == OpImageRead || inst->op == OpImageSparseRead)
-        return inst->literal_count && ir_literal(inst, 0) & ImageOperandsVolatileTexel;
+    if (inst->op == OpLoad || inst->op == OpImageRead || inst->op == OpImageSparseRead) return read_is_effect(inst);
     if (inst->op == OpStore) {
         const Inst *root = pointer_root(ir_ref(inst, 0));
         if (!is_contained_variable(root, sweeper->privates) || !access_is_plain(inst) || lanes_of(sweeper, root))
