@@ -158,6 +158,13 @@ static bool has_whole_load(const Local *local) {
     return false;
 }
 
+// An index into an array of buffers needs a capability, and NonUniform if it varies; one into a local needs neither.
+static bool is_buffer_array(const Place *place, const Inst *type) {
+    const uint32_t storage = type_storage_class(place->root->type);
+    return (storage == StorageClassUniform || storage == StorageClassStorageBuffer) && !place->depth &&
+           type->op == OpTypeArray;
+}
+
 // Finds the memory whose parts are all that is ever stored to the same parts of the variable; or with `lane`, that of
 // whose vectors it holds one lane each.
 static bool find_original(const Forwarder *forwarder, const Local *local, const Inst *cover, Place *original,
@@ -182,8 +189,9 @@ static bool find_original(const Forwarder *forwarder, const Local *local, const 
     const Inst *type = place_type(original), *own = type_pointee(local->variable->type);
     if (!type || original->depth + own->extent.depth > MAX_PLACE_DEPTH) return false;
     if (lane) return holds_one_lane(own, type) && !has_whole_load(local);
-    return own->flags & FLAG_OPAQUE ? type_member_count(type) == type_member_count(own)
-                                    : differ_only_in_layout(forwarder->module, type, own);
+    return own->flags & FLAG_OPAQUE
+               ? type_member_count(type) == type_member_count(own)
+               : !is_buffer_array(original, type) && differ_only_in_layout(forwarder->module, type, own);
 }
 
 static void remove_stores(const Local *local) {
