@@ -154,6 +154,7 @@ static void flatten(Tidier *tidier, Block *original, Block *merge) {
         while (arm != merge && arm->first != arm->last) {
             Inst *inst = arm->first;
             ir_unlink(inst);
+            inst->flags &= (uint16_t) ~(FLAG_NO_SIGNED_WRAP | FLAG_NO_UNSIGNED_WRAP); // the branch may be why it held
             if (!op_has(inst->op, TRAIT_DEBUG)) ir_insert_before(branch, inst);
         }
     }
