@@ -93,6 +93,19 @@ static void connect_stubs(Module *module, const Function *function) {
     }
 }
 
+// No index into logical memory may be a negative constant, even where it never runs. Folding makes such indexes.
+static void unsign_negative_indexes(Module *module, Inst *address) {
+    for (uint32_t i = op_is_access_chain(address->op) ? 1 : 2; i < address->ref_count; i++) {
+        const Inst *index = ir_ref(address, i);
+        uint64_t bits = 0;
+        if (index->op != OpConstant || !(ir_literal(index, index->literal_count - 1U) >> 31) ||
+            index->type->op != OpTypeInt)
+            continue;
+        constant_bits(index, &bits);
+        address->refs[i] = constant_scalar(module, type_int(module, type_width(index->type), false), bits);
+    }
+}
+
 static void write_block(Writer *writer, const Block *block) {
     const bool with_debug = !writer->options.strip_debug;
     writer_open(writer, SECTION_FUNCTIONS, OpLabel, 2)[1] = writer_id(writer, block->label);
@@ -108,6 +121,9 @@ static void write_block(Writer *writer, const Block *block) {
         write_function_definition(writer, block->function);
     for (; inst; inst = inst->next) {
         if (UNLIKELY(inst->location != writer->location) && with_debug) write_location(writer, inst->location);
+        if (inst->type->flags & FLAG_OPAQUE && type_storage_class(inst->type) != NOT_A_POINTER &&
+            op_has(inst->op, TRAIT_NUMBERED))
+            unsign_negative_indexes(writer->module, inst);
         if (!inst->next && block->merge) write_inst(writer, SECTION_FUNCTIONS, block->merge);
         if (!UNLIKELY(inst->op > OP_GRAMMAR_END)) {
             encode(writer, SECTION_FUNCTIONS, inst);

@@ -7,6 +7,7 @@
 #define LISTED ((uint64_t)1 << 34)    // in the interface being written
 #define LISTED_BEFORE ((uint64_t)1 << 35)
 #define WRITTEN ((uint64_t)1 << 36)
+#define TRAILING ((uint64_t)1 << 37) // written after the functions
 
 static bool is_variable(const Inst *inst) { return inst->op == OpVariable || inst->op == OpUntypedVariableKHR; }
 
@@ -149,6 +150,17 @@ static void choose_record_opcode(Writer *writer, Inst *record) {
     if (record->op != OpExtInst) module_add_extension(writer->module, "SPV_KHR_relaxed_extended_instruction");
 }
 
+// A non-semantic instruction that names a function must follow it, as must whatever names that instruction.
+static Section place_declaration(const Writer *writer, Inst *inst) {
+    if (!op_is_ext_inst(inst->op) || is_debug_record(writer->module, inst)) return SECTION_DECLARATIONS;
+    for (uint32_t i = 1; i < inst->ref_count; i++) {
+        const Inst *operand = ir_ref(inst, i);
+        if (operand->op == OpFunction || (writer_has_id(writer, operand) && operand->note.number & TRAILING))
+            inst->note.number |= TRAILING;
+    }
+    return inst->note.number & TRAILING ? SECTION_FUNCTIONS : SECTION_DECLARATIONS;
+}
+
 typedef struct Frame {
     Inst *inst;
     uint32_t next;       // 0 for its type, then its refs
@@ -192,7 +204,7 @@ static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
         if (has_lines && top.inst->op == OpVariable) write_line(writer, SECTION_DECLARATIONS, top.inst->location);
         if (top.inst->op == OpTypeVectorIdEXT && top.inst->literal_count) top.inst->op = OpTypeVector;
         if (op_is_ext_inst(top.inst->op)) choose_record_opcode(writer, top.inst);
-        write_inst(writer, SECTION_DECLARATIONS, top.inst);
+        write_inst(writer, place_declaration(writer, top.inst), top.inst);
         top.inst->note.number |= WRITTEN;
         if (!stack->count) return;
         top = VECTOR_POP(*stack);
