@@ -1,0 +1,105 @@
+"""Rules of SPIR-V and Vulkan that an otherwise sound rewrite can break."""
+
+import re
+
+import pytest
+
+from programs import checked, glsl, spirv
+from support import assemble, body_opcodes, compile_glsl, disassemble, optimise
+
+
+def test_unrolling_leaves_no_negative_index():
+    body = "int s = 0; [[unroll]] for (int i = 0; i < 3; i++) if (i > abs(b[o])) s += t[i - 1]; b[o] = s;"
+    assert "OpLoopMerge" not in checked(glsl(body, "const int t[2] = int[](5, 7);"))
+
+
+@pytest.mark.parametrize(
+    ("small", "wide"), [("float16_t", "float"), ("f16vec2", "vec2"), ("int16_t", "int"), ("u8vec2", "uvec2")]
+)
+def test_a_type_that_is_only_for_storage_gets_no_phi(small, wide):
+    source = f"""#version 460
+        #extension GL_EXT_control_flow_attributes : require
+        #extension GL_EXT_shader_16bit_storage : require
+        #extension GL_EXT_shader_8bit_storage : require
+        layout(binding = 0) uniform U {{ {small} given[4]; }};
+        layout(binding = 1) buffer B {{ {wide} sum; int n; {small} last; }};
+        void main() {{
+            int i = 0;
+            [[unroll]] for (;; i++) {{ sum += {wide}(given[i]); if (n == i) break; if (i == 2) break; }}
+            last = given[i];
+        }}"""
+    assert "OpPhi" in body_opcodes(optimise(compile_glsl(source), "-O"))
+
+
+WAITS = {
+    "buffer": ("layout(binding = 0) coherent buffer F { int flag; };", "flag"),
+    "image": ("layout(binding = 0, r32i) coherent uniform iimage2D flags;", "imageLoad(flags, ivec2(0)).x"),
+}
+
+
+@pytest.mark.parametrize("model", ["", "#pragma use_vulkan_memory_model"], ids=["GLSL450", "Vulkan"])
+@pytest.mark.parametrize("name", WAITS)
+def test_a_loop_that_waits_on_coherent_memory_stays(name, model):
+    top, flag = WAITS[name]
+    source = f"""#version 460
+        #extension GL_KHR_memory_scope_semantics : require
+        {model}
+        {top}
+        layout(binding = 1) buffer B {{ int done; }};
+        void main() {{ while ({flag} == 0) {{}} done = 1; }}"""
+    assert "OpLoopMerge" in body_opcodes(optimise(compile_glsl(source), "-O"))
+
+
+@pytest.mark.parametrize(("qualifier", "reads"), [("coherent", 0), ("volatile", 1)])
+def test_an_unused_image_read_stays_only_if_volatile(qualifier, reads):
+    module = glsl("imageLoad(picture, ivec2(o));", f"layout(binding = 1, r32i) {qualifier} uniform iimage2D picture;")
+    assert body_opcodes(optimise(module, "-O")).count("OpImageRead") == reads
+
+
+def test_an_index_into_a_local_does_not_come_to_choose_a_buffer():
+    top = "struct Pair { int x, y; }; layout(binding = 1) uniform U { int x, y; } u[2];"
+    body = "Pair copy[2] = Pair[](Pair(u[0].x, u[0].y), Pair(u[1].x, u[1].y)); b[o] = copy[b[o] & 1].x;"
+    listing = disassemble(optimise(glsl(body, top), "-O"))
+    assert set(re.findall(r"OpAccessChain \S+ %u (\S+)", listing)) == {"%int_0", "%int_1"}
+
+
+def test_a_speculated_sum_may_wrap():
+    body = """%small = OpSLessThan %bool %x %c8
+        OpSelectionMerge %end None
+        OpBranchConditional %small %then %end
+        %then = OpLabel
+        %sum = OpIAdd %int %x %c8
+        OpBranch %end
+        %end = OpLabel
+        %result = OpPhi %int %sum %then %y %entry
+        OpStore %px %result
+        OpReturn"""
+    text = disassemble(spirv(body))
+    (total,) = [line.split()[0] for line in text.splitlines() if "OpIAdd" in line]
+    text = text.replace("OpMemberDecorate", f"OpDecorate {total} NoSignedWrap\nOpMemberDecorate")
+    text = text.replace("OpMemoryModel", 'OpExtension "SPV_KHR_no_integer_wrap_decoration"\nOpMemoryModel')
+    listing = disassemble(optimise(assemble(text), "-O"))
+    assert "OpSelect " in listing
+    assert "NoSignedWrap" not in listing
+
+
+@pytest.mark.parametrize("flags", [[], ["-O"]])
+def test_reflection_stays_after_the_function_that_it_names(flags):
+    module = assemble("""OpCapability Shader
+        OpExtension "SPV_KHR_non_semantic_info"
+        %set = OpExtInstImport "NonSemantic.ClspvReflection.5"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %name = OpString "main"
+        %void = OpTypeVoid
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        %action = OpTypeFunction %void
+        %main = OpFunction %void None %action
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd
+        %kernel = OpExtInst %void %set Kernel %main %name
+        %argument = OpExtInst %void %set ArgumentStorageBuffer %kernel %zero %zero %zero""")
+    assert body_opcodes(optimise(module, *flags))[-3:] == ["OpFunctionEnd", "OpExtInst", "OpExtInst"]
