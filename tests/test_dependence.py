@@ -46,6 +46,8 @@ BODIES = [
     ("S s = S(a.x, vec2[](a.yz, b.xy)); o = vec2(s.m, s.v[i].y);", "a.x", "a.z b.y i"),
     ("vec2 v[2] = vec2[](a.xy, a.zw); v[i].x = b.x; o = v[1];", "a.z b.x i", "a.w"),
     ("float v[500]; v[3] = a.x; o.x = v[3]; v[i] = a.y; o.y = v[3];", "a.x", "a.x a.y i"),
+    ("float v[500]; v[3] = a.x; v[4] = a.y; v[20] = a.z; o = vec2(v[3], v[4]);", "a.x", "a.y a.z"),
+    ("imageStore(image, ivec2(0), a); o = imageLoad(image, ivec2(1)).yw;", "a.y", "a.w"),
     ("float v[2] = float[](0, 0); o.x = v[i]; v[0] = view; o.y = v[i];", "i", "i view"),
     ("o = vec2(twice(a.x), twice(view));", "a.x", "view"),
     ("float x = a.x; set(x, a.y); o = vec2(x, 0);", "a.y", ""),

@@ -83,6 +83,12 @@ typedef struct Access {
     Inst *value;      // what is written; NULL for a read
     uint32_t column, stream;
     bool unseen_by_dxc; // DXC does not know that it reads the port
+
+    // A load or store through `handle` may say which cells of each element or texel it takes. Lane or member i of its
+    // result, or the ith scalar among `stored`, is then cell `first_cell` + i.
+    bool by_cells;
+    uint32_t first_cell;
+    Refs stored;
 } Access;
 
 // What an instruction differentiates: the first `lanes` lanes of each of `count` refs from `first` on.

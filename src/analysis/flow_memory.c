@@ -15,11 +15,12 @@ static uint32_t add_place(Flow *flow, Place place) {
     return flow->places.count - 1;
 }
 
-// Returns the place of all of it. Without a type it is one cell.
+// Returns the place of all of it. Without a type, no path into it says anything.
 static uint32_t add_memory(Flow *flow, MemoryKind kind, const Inst *type) {
     static const Tracking shared[] = {
         [QUESTION_OUTPUTS] = TRACK_POOLED, [QUESTION_WAVE] = TRACK_SLOT, [QUESTION_QUAD] = TRACK_NOTHING};
-    Memory memory = {.type = type ? type : flow->module->no_type, .shared = kind >= MEMORY_GROUP};
+    Memory memory = {.type = type, .shared = kind >= MEMORY_GROUP};
+    if (!type) memory.type = kind == MEMORY_RESOURCE && flow->cells ? flow->cells : flow->module->no_type;
     if (memory.shared) memory.tracking = shared[flow->question];
     if (kind == MEMORY_INPUT) memory.tracking = TRACK_FIXED;
     if (kind == MEMORY_PRIVATE) memory.tracking = TRACK_SLOT;
@@ -150,6 +151,14 @@ static void bind_port(Flow *flow, const Port *port) {
     }
 }
 
+// The module does not get it.
+static const Inst *cells_type(const Flow *flow) {
+    Inst *type = arena_alloc(flow->graph->arena, sizeof(Inst) + sizeof(Inst *));
+    *type = (Inst){.op = OpTypeRuntimeArray, .type = flow->module->no_type, .ref_count = 1, .extent = {1, 1}};
+    type->refs[0] = flow->module->no_type;
+    return type;
+}
+
 void memory_start(Flow *flow) {
     const Interface *interface = flow->survey->interface;
     const size_t expected = (size_t)flow->survey->origins.count + interface->outputs.count + 64;
@@ -159,6 +168,7 @@ void memory_start(Flow *flow) {
     add_memory(flow, MEMORY_PRIVATE, NULL); // takes up NO_PLACE
     for (MemoryKind kind = MEMORY_CONSTANT; kind <= MEMORY_RESOURCE; kind++)
         flow->aliased[kind] = add_memory(flow, kind, NULL);
+    flow->cells = cells_type(flow); // only now, since aliased resources need not agree on where a cell is
     flow->output_places = flow->places.count;
     for (uint32_t i = 0; i < interface->ports.count; i++) {
         const Port *port = &interface->ports.items[i];
@@ -294,6 +304,23 @@ void memory_write(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type,
         graph_link(flow->graph, effects, graph_add_effect(flow->graph, inst, ROLE_WRITE, part.address, flow->control));
     }
     write_part(flow, inst, memory, part, value, maybe);
+}
+
+static Memory *memory_of(Flow *flow, Inst *handle) {
+    const uint32_t place = find_place(flow, handle);
+    return &flow->memories.items[flow->places.items[place].memory];
+}
+
+uint32_t cell_read(Flow *flow, const Inst *inst, Inst *handle, uint32_t cell, uint32_t address) {
+    Memory *memory = memory_of(flow, handle);
+    const Part part = {LITERALS(memory->type == flow->cells ? cell : ANYWHERE), flow->module->no_type, address};
+    return read_part(flow, inst, memory, part, true);
+}
+
+void cell_write(Flow *flow, const Inst *inst, Inst *handle, uint32_t cell, uint32_t address, uint32_t value) {
+    Memory *memory = memory_of(flow, handle);
+    const Part part = {LITERALS(memory->type == flow->cells ? cell : ANYWHERE), flow->module->no_type, address};
+    write_part(flow, inst, memory, part, value, true);
 }
 
 // ---- Ports ----

@@ -54,6 +54,7 @@ typedef struct Flow {
 
     VECTOR(Memory) memories;
     VECTOR(Place) places;
+    const Inst *cells;                     // the type of a resource that has none of its own: a long array of scalars
     uint32_t aliased[MEMORY_RESOURCE + 1]; // the place of each kind's ALIASED_MEMORY
     uint32_t output_places;                // the first of one for each output of a port without a variable
     NodeRange *locals;                     // by Function.index: its slots
@@ -96,6 +97,10 @@ uint32_t place_step(Flow *flow, const Inst *inst, uint32_t base);
 // Both access `type` through a pointer or handle. `cause` is a node that picks what is read, besides the pointer.
 Value memory_read(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, uint32_t cause);
 void memory_write(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, Tree value, bool maybe);
+
+// Reads or writes one of the cells of Access. The instruction's other operands are in `address`.
+uint32_t cell_read(Flow *flow, const Inst *inst, Inst *handle, uint32_t cell, uint32_t address);
+void cell_write(Flow *flow, const Inst *inst, Inst *handle, uint32_t cell, uint32_t address, uint32_t value);
 
 // Reads or writes a port without a variable, as `inst` does. Its other operands are in `cause`.
 Tree port_access(Flow *flow, const Inst *inst, const Access *access, uint32_t cause);

@@ -165,6 +165,30 @@ static void touch_memory(Flow *flow, const Inst *inst, uint32_t does, const Inst
     }
 }
 
+static Tree touch_cells(Flow *flow, const Inst *inst, const Access *access, uint32_t node) {
+    enum { MOST_CELLS = 4 }; // a fifth member of the result is a status
+    uint32_t cell = access->first_cell;
+    if (!access->stored.count) {
+        Tree members[MOST_CELLS + 1];
+        const uint32_t count = type_member_count(inst->type);
+        for (uint32_t i = 0; i < count && i <= MOST_CELLS; i++)
+            members[i] = i < MOST_CELLS ? cell_read(flow, inst, access->handle, cell + i, node) : node;
+        return tree_compose(&flow->forest, inst->type, members, count <= MOST_CELLS ? count : MOST_CELLS + 1);
+    }
+    const uint32_t address = add_node(flow, NULL);
+    for (uint32_t i = 0; i < inst->ref_count; i++) {
+        const bool is_stored =
+            inst->refs + i >= access->stored.items && inst->refs + i < access->stored.items + access->stored.count;
+        if (!is_stored) graph_link(flow->graph, address, whole_of(flow, ir_ref(inst, i)));
+    }
+    for (uint32_t i = 0; i < access->stored.count; i++) {
+        Inst *value = ir_resolve(access->stored.items[i]);
+        for (uint32_t lane = 0; lane < type_lanes(value->type) && lane < MOST_CELLS; lane++, cell++)
+            if (value->op != OpUndef) cell_write(flow, inst, access->handle, cell, address, lane_of(flow, value, lane));
+    }
+    return NO_NODE;
+}
+
 // Links what a result depends on other than its operands, and carries out the effects.
 static Tree run_effects(Flow *flow, const Inst *inst, uint32_t does, uint32_t node) {
     Graph *graph = flow->graph;
@@ -181,6 +205,7 @@ static Tree run_effects(Flow *flow, const Inst *inst, uint32_t does, uint32_t no
         graph_link(graph, does & DOES_DISCARD ? flow->discards : survey_effects(flow->survey), runs);
         if (does & DOES_EMIT) outputs_leave(flow, access.stream, runs);
     }
+    if (access.by_cells) return touch_cells(flow, inst, &access, node);
     if (does & (DOES_READ | DOES_WRITE)) touch_memory(flow, inst, does, access.handle, node);
     return access.port ? port_access(flow, inst, &access, node) : tree_spread(&flow->forest, inst->type, node);
 }

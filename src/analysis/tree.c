@@ -4,6 +4,8 @@
 
 enum { LONGEST_ARRAY = 128, DEEPEST_TYPE = 16 }; // in vectors and scalars; in levels
 
+enum { SHARED_SCALARS = 16 }; // how many parts a long array of scalars has
+
 // ---- Shapes ----
 
 // `count` members of a type, from `first` on. A count of 0 is a scalar.
@@ -22,7 +24,8 @@ static inline uint32_t part_count(const Inst *type) {
     case OpTypeArray:
     case OpTypeRuntimeArray:
         if (type->extent.depth > DEEPEST_TYPE) return 0;
-        return type->extent.leaves <= LONGEST_ARRAY && type_member_count(type) ? type_member_count(type) : 1;
+        if (type->extent.leaves <= LONGEST_ARRAY && type_member_count(type)) return type_member_count(type);
+        return type->extent.depth == 1 && ir_ref(type, 0)->op != OpTypeVector ? SHARED_SCALARS : 1;
     default: return 0;
     }
 }
@@ -31,9 +34,7 @@ static inline const Inst *part_type(const Inst *type, uint32_t index) {
     return ir_ref(type, type->op == OpTypeStruct ? index : 0);
 }
 
-static inline bool members_share_a_part(const Inst *type, uint32_t parts) {
-    return parts == 1 && type_member_count(type) != 1;
-}
+static inline bool members_share_parts(const Inst *type, uint32_t parts) { return type_member_count(type) != parts; }
 
 // A lone member has the tree of its own type.
 static inline Shape settled(Shape shape) {
@@ -154,12 +155,10 @@ static Tree pair_up(Forest *forest, const Tree *members, uint32_t count) {
 
 Tree tree_compose(Forest *forest, const Inst *type, const Tree *members, uint32_t count) {
     const uint32_t parts = part_count(type);
-    if (parts == count && !members_share_a_part(type, parts)) return pair_up(forest, members, count);
-    const Tree all = tree_fresh(forest, type, NULL, ROLE_LINK, NO_NODE);
-    for (uint32_t i = 0; i < count; i++) {
-        const Inst *member = type_member(type, i);
-        if (member) tree_pour(forest, type, all, parts == 1 ? members[i] : tree_gather(forest, member, members[i]));
-    }
+    if (parts && parts == count && !members_share_parts(type, parts)) return pair_up(forest, members, count);
+    Tree all = NO_NODE;
+    for (uint32_t i = 0; i < count && type_member(type, i); i++)
+        all = tree_write(forest, type, all, (Part){LITERALS(i), type_member(type, i), NO_NODE}, members[i], false);
     return all;
 }
 
@@ -170,38 +169,44 @@ static inline Part rest_of(Part part) {
     return part;
 }
 
-typedef enum Step { STEP_EXACT, STEP_TO_ANY_MEMBER, STEP_ANYWHERE } Step;
+typedef struct Step {
+    enum { STEP_EXACT, STEP_MAYBE, STEP_ANYWHERE } kind;
+    uint32_t part; // or SOME_MEMBER
+} Step;
 
 static inline Step step_into(const Inst *type, uint32_t parts, uint32_t index) {
-    if (index < parts && !members_share_a_part(type, parts)) return STEP_EXACT;
-    return !parts || index == ANYWHERE || type->op == OpTypeStruct ? STEP_ANYWHERE : STEP_TO_ANY_MEMBER;
+    const bool shared = members_share_parts(type, parts);
+    if (index < parts && !shared) return (Step){STEP_EXACT, index};
+    if (!parts || index == ANYWHERE || type->op == OpTypeStruct) return (Step){STEP_ANYWHERE, SOME_MEMBER};
+    return (Step){STEP_MAYBE, shared && index != SOME_MEMBER ? index % parts : SOME_MEMBER};
 }
 
 Tree tree_read(Forest *forest, const Inst *type, Tree tree, Part part) {
     for (; part.path.count; part = rest_of(part)) {
         const Shape shape = {type, 0, part_count(type)};
         const Step step = step_into(type, shape.count, part.path.items[0]);
-        if (step == STEP_ANYWHERE) {
+        if (step.kind == STEP_ANYWHERE) {
             const uint32_t all = tree_gather(forest, type, tree);
             return tree_spread(forest, part.type, graph_add_effect(forest->graph, NULL, ROLE_LINK, all, part.address));
         }
-        if (step == STEP_TO_ANY_MEMBER) {
+        if (step.kind == STEP_MAYBE) {
             const Tree any = tree_fresh(forest, part.type, NULL, ROLE_LINK, part.address);
             for (uint32_t i = 0; i < shape.count; i++) {
+                if (step.part != SOME_MEMBER && step.part != i) continue;
                 const Tree member = descend(forest, shape, tree, i);
                 tree_pour(forest, part.type, any, tree_read(forest, part_type(type, 0), member, rest_of(part)));
             }
             return any;
         }
-        tree = descend(forest, shape, tree, part.path.items[0]);
-        type = part_type(type, part.path.items[0]);
+        tree = descend(forest, shape, tree, step.part);
+        type = part_type(type, step.part);
     }
     return tree;
 }
 
 uint32_t tree_lane(Forest *forest, const Inst *type, Tree tree, uint32_t lane) {
     const Shape shape = {type, 0, part_count(type)};
-    if (members_share_a_part(type, shape.count))
+    if (members_share_parts(type, shape.count))
         return graph_add_effect(forest->graph, NULL, ROLE_LINK, node_of(tree), NO_NODE);
     return lane < shape.count ? node_of(descend(forest, shape, tree, lane)) : NO_NODE;
 }
@@ -223,10 +228,9 @@ Tree tree_write(Forest *forest, const Inst *type, Tree tree, Part part, Tree val
     if (part.path.count) {
         const Shape shape = {type, 0, part_count(type)};
         const Step step = step_into(type, shape.count, part.path.items[0]);
-        if (step == STEP_EXACT)
-            return write_members(forest, shape, tree, part.path.items[0], rest_of(part), value, maybe);
-        if (step == STEP_TO_ANY_MEMBER)
-            return write_members(forest, shape, tree, SOME_MEMBER, rest_of(part), value, true);
+        if (step.kind != STEP_ANYWHERE)
+            return write_members(forest, shape, tree, step.part, rest_of(part), value,
+                                 maybe || step.kind == STEP_MAYBE);
         value = tree_gather(forest, part.type, value); // a node in place of a fork pours into every scalar
     } else if (!maybe) {
         return value;

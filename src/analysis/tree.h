@@ -6,8 +6,9 @@
 //
 // Equal trees are equal values, which is how a join knows that it has nothing to choose.
 //
-// The elements of a long array share one subtree, and a type that is huge or deeply nested is one scalar. That bounds
-// the cost of an index chosen at run time, and the depth of the recursion here.
+// The elements of a long array share one subtree, or if they are scalars a few in turn, and a type that is huge or
+// deeply nested is one scalar. That bounds the cost of an index chosen at run time, and the depth of the recursion
+// here.
 #ifndef HONE_ANALYSIS_TREE_H
 #define HONE_ANALYSIS_TREE_H
 
@@ -53,7 +54,6 @@ Tree tree_fresh(Forest *forest, const Inst *type, const Inst *inst, Role role, u
 // Makes each scalar of a fresh tree depend on the same scalar of `from`.
 void tree_pour(Forest *forest, const Inst *type, Tree fresh, Tree from);
 
-// A composite of its members, of which there must be at least one.
 Tree tree_compose(Forest *forest, const Inst *type, const Tree *members, uint32_t count);
 
 // Of a vector.

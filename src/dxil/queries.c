@@ -7,15 +7,16 @@
 // clang-format off
 enum {
     LOAD_INPUT = 4, STORE_OUTPUT = 5, FIRST_ARITHMETIC = 6, LAST_ARITHMETIC = 53, CREATE_HANDLE = 57, SAMPLE = 60,
-    SAMPLE_BIAS = 61, SAMPLE_CMP = 64, UPDATE_COUNTER = 70, DIMENSIONS = 72, ATOMIC_BINARY = 78, ATOMIC_EXCHANGE = 79,
-    CALCULATE_LOD = 81, DISCARD = 82, DERIV_COARSE_X = 83, DERIV_COARSE_Y = 84, DERIV_FINE_X = 85, DERIV_FINE_Y = 86,
-    EVAL_SNAPPED = 87, EVAL_SAMPLE_INDEX = 88, EVAL_CENTROID = 89, SAMPLE_INDEX = 90, COVERAGE = 91, INNER_COVERAGE = 92,
-    THREAD_ID = 93, THREAD_IN_GROUP = 95, FLAT_THREAD_IN_GROUP = 96, EMIT_STREAM = 97, EMIT_THEN_CUT = 99,
-    LOAD_CONTROL_POINT = 103, LOAD_PATCH_CONSTANT = 104, STORE_PATCH_CONSTANT = 106, PRIMITIVE_ID = 108,
-    WAVE_IS_FIRST = 110, WAVE_LANE_INDEX = 111, WAVE_ANY = 113, WAVE_ALL = 114, WAVE_ALL_EQUAL = 115, WAVE_BALLOT = 116,
-    WAVE_READ_AT = 117, WAVE_READ_FIRST = 118, WAVE_ACTIVE = 119, WAVE_ACTIVE_BIT = 120, WAVE_PREFIX = 121,
-    QUAD_READ_AT = 122, QUAD_READ_ACROSS = 123, WAVE_BIT_COUNT = 135, WAVE_PREFIX_BIT_COUNT = 136,
-    ATTRIBUTE_AT_VERTEX = 137, VIEW_ID = 138, HANDLE_FOR_LIBRARY = 160, WAVE_MATCH = 165, WAVE_MULTI_PREFIX = 166,
+    SAMPLE_BIAS = 61, SAMPLE_CMP = 64, TEXTURE_LOAD = 66, TEXTURE_STORE = 67, BUFFER_LOAD = 68, BUFFER_STORE = 69,
+    UPDATE_COUNTER = 70, DIMENSIONS = 72, ATOMIC_BINARY = 78, ATOMIC_EXCHANGE = 79, CALCULATE_LOD = 81, DISCARD = 82,
+    DERIV_COARSE_X = 83, DERIV_COARSE_Y = 84, DERIV_FINE_X = 85, DERIV_FINE_Y = 86, EVAL_SNAPPED = 87,
+    EVAL_SAMPLE_INDEX = 88, EVAL_CENTROID = 89, SAMPLE_INDEX = 90, COVERAGE = 91, INNER_COVERAGE = 92, THREAD_ID = 93,
+    THREAD_IN_GROUP = 95, FLAT_THREAD_IN_GROUP = 96, EMIT_STREAM = 97, EMIT_THEN_CUT = 99, LOAD_CONTROL_POINT = 103,
+    LOAD_PATCH_CONSTANT = 104, STORE_PATCH_CONSTANT = 106, PRIMITIVE_ID = 108, WAVE_IS_FIRST = 110,
+    WAVE_LANE_INDEX = 111, WAVE_ANY = 113, WAVE_ALL = 114, WAVE_ALL_EQUAL = 115, WAVE_BALLOT = 116, WAVE_READ_AT = 117,
+    WAVE_READ_FIRST = 118, WAVE_ACTIVE = 119, WAVE_ACTIVE_BIT = 120, WAVE_PREFIX = 121, QUAD_READ_AT = 122,
+    QUAD_READ_ACROSS = 123, WAVE_BIT_COUNT = 135, WAVE_PREFIX_BIT_COUNT = 136, ATTRIBUTE_AT_VERTEX = 137, VIEW_ID = 138,
+    RAW_LOAD = 139, RAW_STORE = 140, HANDLE_FOR_LIBRARY = 160, WAVE_MATCH = 165, WAVE_MULTI_PREFIX = 166,
     WAVE_MULTI_PREFIX_BIT_COUNT = 167, MESH_PAYLOAD = 170, STORE_VERTEX = 171, STORE_PRIMITIVE = 172,
     SAMPLER_FEEDBACK = 174, SAMPLER_FEEDBACK_BIAS = 175, ALLOCATE_QUERY = 178, GEOMETRY_INDEX = 213,
     ANNOTATE_HANDLE = 216, HANDLE_FROM_BINDING = 217, HANDLE_FROM_HEAP = 218, IS_HELPER_LANE = 221, QUAD_VOTE = 222,
@@ -42,9 +43,9 @@ static const uint16_t operations[OPERATION_COUNT] = {
     [FLAT_THREAD_IN_GROUP] = DOES_DIFFER, [WAVE_LANE_INDEX] = DOES_DIFFER, [IS_HELPER_LANE] = DOES_DIFFER,
 
     [SAMPLE] = DOES_GRADIENT, [SAMPLE_BIAS] = DOES_GRADIENT, [SAMPLE_CMP] = DOES_GRADIENT,
-    [SAMPLE_CMP_BIAS] = DOES_GRADIENT, [CALCULATE_LOD] = DOES_GRADIENT, [SAMPLER_FEEDBACK] = DOES_GRADIENT | DOES_EFFECT,
-    [SAMPLER_FEEDBACK_BIAS] = DOES_GRADIENT | DOES_EFFECT, [DERIV_COARSE_X] = DERIVES, [DERIV_COARSE_Y] = DERIVES,
-    [DERIV_FINE_X] = DERIVES, [DERIV_FINE_Y] = DERIVES,
+    [SAMPLE_CMP_BIAS] = DOES_GRADIENT, [CALCULATE_LOD] = DOES_GRADIENT,
+    [SAMPLER_FEEDBACK] = DOES_GRADIENT | DOES_EFFECT, [SAMPLER_FEEDBACK_BIAS] = DOES_GRADIENT | DOES_EFFECT,
+    [DERIV_COARSE_X] = DERIVES, [DERIV_COARSE_Y] = DERIVES, [DERIV_FINE_X] = DERIVES, [DERIV_FINE_Y] = DERIVES,
 
     [WAVE_IS_FIRST] = SCANS, [WAVE_ANY] = REDUCES, [WAVE_ALL] = REDUCES, [WAVE_ALL_EQUAL] = REDUCES | LANES,
     [WAVE_BALLOT] = REDUCES, [WAVE_READ_AT] = DOES_WAVE | LANES, [WAVE_READ_FIRST] = REDUCES | LANES,
@@ -146,20 +147,40 @@ static Storage stray_storage(const Inst *value) {
                                                                                                    : MEMORY_RESOURCE};
 }
 
-// How many coordinates of a texture are spatial: an array's slice is not.
-static uint32_t spatial_coordinates(const Module *module, const Inst *handle) {
-    static const uint8_t by_shape[] = {3, 1, 2, 2, 3,
-                                       3, 1, 2, 2, 3}; // unknown, 1D, 2D, 2DMS, 3D, cube, and their arrays
-    uint64_t shape = 0;
+// DXIL's ResourceKind, or 0 if it is not known.
+static uint64_t shape_of(const Module *module, const Inst *handle, uint32_t resource_class) {
     const Metadata *record = NULL;
     const uint32_t operation = handle ? operation_of(handle) : DXIL_NO_OPCODE;
-    if (operation == ANNOTATE_HANDLE) shape = constant_operand(handle, 1, 0) & 0xFF;
-    if (operation == CREATE_HANDLE)
-        record = metadata_operand(module, resources_of(module, CLASS_SRV), constant_operand(handle, 1, 0));
+    if (operation == ANNOTATE_HANDLE) return constant_operand(handle, 1, 0) & 0xFF;
+    if (operation == CREATE_HANDLE && constant_operand(handle, 0, 0) == resource_class)
+        record = metadata_operand(module, resources_of(module, resource_class), constant_operand(handle, 1, 0));
     if (operation == HANDLE_FOR_LIBRARY && operand(handle, 0) && operand(handle, 0)->op == OpLoad)
-        record = find_resource(module, CLASS_SRV, pointer_root(ir_ref(operand(handle, 0), 0)));
-    if (record) shape = metadata_integer(metadata_operand(module, record, RESOURCE_SHAPE), 0);
+        record = find_resource(module, resource_class, pointer_root(ir_ref(operand(handle, 0), 0)));
+    return metadata_integer(metadata_operand(module, record, RESOURCE_SHAPE), 0);
+}
+
+// How many coordinates of a texture are spatial: an array's slice is not.
+static uint32_t spatial_coordinates(const Module *module, const Inst *handle) {
+    static const uint8_t by_shape[] = {3, 1, 2, 2, 3, 3, 1, 2, 2, 3}; // unknown, 1D, 2D, 2DMS, 3D, cube, and arrays
+    const uint64_t shape = shape_of(module, handle, CLASS_SRV);
     return by_shape[shape < COUNT_OF(by_shape) ? shape : 0];
+}
+
+// A cell of a UAV is a component of a texel, or a word of a structure or of a raw buffer.
+static void find_cells(const Module *module, const Inst *inst, uint32_t operation, Access *access) {
+    enum { SHAPE_RAW = 11, SHAPE_STRUCTURED = 12, VALUES = 4 };
+    const bool stores = operation == TEXTURE_STORE || operation == BUFFER_STORE || operation == RAW_STORE;
+    const uint32_t first_value = operation == TEXTURE_STORE ? 4 : 3;
+    if (!stores && operation != TEXTURE_LOAD && operation != BUFFER_LOAD && operation != RAW_LOAD) return;
+    if (stores ? !operand(inst, first_value + VALUES) : type_member_count(inst->type) != VALUES + 1) return;
+    const uint64_t shape = shape_of(module, access->handle, CLASS_UAV);
+    const bool by_bytes = shape == SHAPE_RAW || shape == SHAPE_STRUCTURED;
+    const uint32_t offset = by_bytes ? constant_operand(inst, shape == SHAPE_RAW ? 1 : 2, 0) : 0;
+    const Inst *type = stores ? operand(inst, first_value)->type : type_member(inst->type, 0);
+    if (!shape || offset % 4 || (by_bytes && type_width(type) != 32)) return;
+    access->by_cells = true;
+    access->first_cell = offset / 4;
+    if (stores) access->stored = (Refs){inst->refs + 2 + first_value, VALUES};
 }
 
 // ---- Instructions ----
@@ -254,6 +275,7 @@ static Access access_of(Module *module, const Interface *interface, const Inst *
         const Inst *type = ir_ref(inst, i)->type;
         if (type->op == OpTypeStruct && type->flags & FLAG_OPAQUE) access.handle = ir_ref(inst, i);
     }
+    if (access.handle) find_cells(module, inst, operation, &access);
     return access;
 }
 

@@ -108,8 +108,8 @@ static uint32_t what_it_does(const Module *module, const Inst *inst) {
     case OpGlslInterpolateAtSample:
     case OpGlslInterpolateAtOffset: return DOES_LOAD;
     case OpGlslModf:
-    case OpGlslFrexp:
-    case OpImageWrite: return DOES_WRITE;
+    case OpGlslFrexp: return DOES_WRITE;
+    case OpImageWrite: return DOES_WRITE | DOES_EFFECT;
     case OpKill:
     case OpTerminateInvocation:
     case OpDemoteToHelperInvocation: return DOES_DISCARD;
@@ -136,6 +136,9 @@ static Access access_of(Module *module, const Interface *interface, const Inst *
     Inst *first = inst->ref_count ? ir_ref(inst, 0) : NULL;
     if (inst->op == OpEmitStreamVertex && !constant_index(ir_ref(inst, 0), &access.stream)) access.stream = HONE_NONE;
     if (first && (first->type->op == OpTypeImage || first->type->op == OpTypeTensorARM)) access.handle = first;
+    if (access.handle && inst->op == OpImageWrite) access.stored = (Refs){inst->refs + 2, 1};
+    access.by_cells =
+        access.stored.count || (access.handle && inst->op == OpImageRead && inst->type->op == OpTypeVector);
     return access;
 }
 
