@@ -156,7 +156,7 @@ static void renumber_uses(Liveness *live, Inst *inst) {
     case OpCompositeExtract:
     case OpArrayLength:
     case OpCompositeInsert:
-        if (!follow_path(live, inst, true)) ir_replace(inst, ir_ref(inst, 1));
+        if (!follow_path(live, inst, true) && inst->op == OpCompositeInsert) ir_replace(inst, ir_ref(inst, 1));
         break;
     case OpCompositeConstruct:
     case OpSpecConstantComposite:
