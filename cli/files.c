@@ -45,7 +45,7 @@ const char *read_file(const char *path, const FileInfo *info, size_t limit, Text
 const char *read_lines(const char *path, StringList *lines) {
     Text content = {0};
     const char *problem = read_file(path, NULL, MOST_TEXT_BYTES, &content);
-    if (!problem && memchr(content.data, '\0', content.size)) problem = "it is not UTF-8 text";
+    if (!problem && content.size && memchr(content.data, '\0', content.size)) problem = "it is not UTF-8 text";
     for (const char *line = content.data; !problem && line && *line;) {
         if (strncmp(line, BYTE_ORDER_MARK, 3) == 0) line += 3;
         line += strspn(line, " \t\r\n");
@@ -101,7 +101,6 @@ static int make_parents(char *path) {
 const char *write_file_under(const char *folder, const char *name, hone_bytes content, Text *path) {
     join_path(path, folder, name);
     int error = write_bytes(path->data, content);
-    if (error == ENOENT && !(error = make_parents(path->data)))
-        error = write_bytes(path->data, content);
+    if (error == ENOENT && !(error = make_parents(path->data))) error = write_bytes(path->data, content);
     return cause(error);
 }

@@ -20,9 +20,9 @@ void *grow_array(void *items, size_t count, size_t item_size) {
 }
 
 void text_reserve(Text *text, size_t more) {
-    const size_t needed = text->size + more + 1;
-    if (needed <= text->capacity) return;
-    text->capacity = needed > 2 * text->capacity ? needed : 2 * text->capacity;
+    const size_t needed = text->size + more; // and one for the NUL
+    if (text->data && needed < text->capacity) return;
+    text->capacity = (needed > 2 * text->capacity ? needed : 2 * text->capacity) + 1;
     text->data = must_have(realloc(text->data, text->capacity));
 }
 
