@@ -10,7 +10,8 @@ void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *cap
         context_fail(arena->context, HONE_ERROR_LIMIT, "a table would pass 2^31 entries");
     size_t wanted = count < 4 ? 8 : (size_t)count * 2;
     if (wanted < count + extra) wanted = count + extra;
-    void *grown = arena_alloc(arena, arena_product(wanted, item_size));
+    const uint64_t size = (uint64_t)wanted * item_size; // of two 32-bit numbers
+    void *grown = arena_alloc(arena, size > SIZE_MAX / 2 ? SIZE_MAX / 2 : (size_t)size);
     if (count) memcpy(grown, items, count * item_size);
     *capacity = (uint32_t)wanted;
     return grown;
