@@ -206,6 +206,8 @@ static void read_declaration(Reader *reader, Inst *inst) {
     }
     if (op_declares_type(inst->op)) type_measure(module, inst);
     if (inst->op == OpVariable) inst->location = current_location(reader);
+    if (inst->op == OpVariable && inst->ref_count && inst->refs[0]->op == OpVariable)
+        inst->refs[0]->flags |= FLAG_SHARED; // any function may reach it through this one
     ir_add_global(module, inst);
 }
 

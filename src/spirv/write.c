@@ -14,6 +14,10 @@ uint32_t writer_first_mention(Writer *writer, Inst *inst) {
     inst->mark = writer->mark;
     if (!inst->block && (inst->op == OpVariable || inst->op == OpFunction || inst->op == OpUntypedVariableKHR))
         VECTOR_PUSH(scratch, writer->uses, inst);
+    // Using a variable uses the one whose address it starts with.
+    const bool has_start = inst->op == OpVariable && inst->ref_count && ir_literal(inst, 0) == StorageClassPrivate;
+    if (has_start && ir_ref(inst, 0)->op == OpVariable && ir_literal(ir_ref(inst, 0), 0) != StorageClassPrivate)
+        writer_id(writer, inst->refs[0]);
     return (uint32_t)inst->note.number;
 }
 
