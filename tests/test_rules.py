@@ -103,3 +103,45 @@ def test_reflection_stays_after_the_function_that_it_names(flags):
         %kernel = OpExtInst %void %set Kernel %main %name
         %argument = OpExtInst %void %set ArgumentStorageBuffer %kernel %zero %zero %zero""")
     assert body_opcodes(optimise(module, *flags))[-3:] == ["OpFunctionEnd", "OpExtInst", "OpExtInst"]
+
+
+def test_a_copy_of_a_read_only_buffer_outlives_a_store_through_an_address():
+    source = """#version 460
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Address { int value; };
+        layout(push_constant) uniform P { Address address; int i; };
+        layout(binding = 0) readonly buffer B { int given[2]; };
+        void main() { int copy[2] = given; address.value = 1; address.value += copy[i]; }"""
+    assert "OpVariable" in body_opcodes(optimise(compile_glsl(source), "-O"))
+
+
+def test_a_variable_that_another_starts_by_pointing_to_is_in_use():
+    source = """OpCapability Shader
+        OpCapability VariablePointers
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %target %holder
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 1
+        %relaxed = OpConstant %int 0
+        %one = OpConstant %int 1
+        %to_int = OpTypePointer Workgroup %int
+        %to_pointer = OpTypePointer Private %to_int
+        %action = OpTypeFunction %void
+        %target = OpVariable %to_int Workgroup
+        %holder = OpVariable %to_pointer Private %target
+        %count = OpFunction %void DontInline %action
+        %start = OpLabel
+        %pointer = OpLoad %to_int %holder
+        %old = OpAtomicIIncrement %int %pointer %one %relaxed
+        OpReturn
+        OpFunctionEnd
+        %main = OpFunction %void None %action
+        %entry = OpLabel
+        STORE
+        %call = OpFunctionCall %void %count
+        OpReturn
+        OpFunctionEnd"""
+    for stores in (0, 1):
+        module = assemble(source.replace("STORE", "OpStore %target %one" * stores), target_env="vulkan1.3")
+        assert body_opcodes(optimise(module, "-O")).count("OpStore") == stores

@@ -95,6 +95,8 @@ static bool find_source(Inst *value, uint32_t nesting, Place *source) {
 
 static bool is_read_only_buffer(const Module *module, const Inst *variable, const Inst *block) {
     if (decoration_find(module, variable, NO_MEMBER, DecorationAliased)) return false;
+    // A store through an address may reach any buffer.
+    if (module_has_capability(module, CapabilityPhysicalStorageBufferAddresses)) return false;
     if (decoration_find(module, variable, NO_MEMBER, DecorationNonWritable)) return true;
     for (uint32_t i = 0; i < block->ref_count; i++)
         if (!decoration_find(module, block, i, DecorationNonWritable)) return false;
