@@ -145,3 +145,38 @@ def test_a_variable_that_another_starts_by_pointing_to_is_in_use():
     for stores in (0, 1):
         module = assemble(source.replace("STORE", "OpStore %target %one" * stores), target_env="vulkan1.3")
         assert body_opcodes(optimise(module, "-O")).count("OpStore") == stores
+
+
+@pytest.mark.parametrize("selector", ["%y", "%c1"])
+def test_a_conditional_may_fall_through_without_a_merge(selector):
+    module = spirv(f"""OpSelectionMerge %end None
+        OpSwitch {selector} %end 1 %first 2 %second
+        %first = OpLabel
+        %skip = OpSLessThan %bool %x %c4
+        OpBranchConditional %skip %second %rest
+        %rest = OpLabel
+        OpStore %px %c0
+        OpBranch %second
+        %second = OpLabel
+        OpStore %py %c8
+        OpBranch %end
+        %end = OpLabel
+        OpReturn""")
+    assert checked(module).count("OpStore") == 2
+
+
+def test_a_coherent_parameter_makes_its_argument_coherent():
+    source = """#version 450
+        layout(binding = 0) writeonly uniform iimage2D picture;
+        layout(binding = 1) buffer B { int result; };
+        int peek(coherent writeonly iimage2D from) { return imageSize(from).x; }
+        void main() { result = peek(picture); }"""
+    assert "OpDecorate %picture Coherent" in disassemble(optimise(compile_glsl(source), "-O"))
+
+
+def test_an_unused_block_that_turns_on_sample_shading_stays():
+    source = """#version 450
+        layout(location = 0) in Block { sample float unused; } varyings;
+        layout(location = 0) out float colour;
+        void main() { colour = varyings.unused * 0.0; }"""
+    assert "%varyings = OpVariable" in disassemble(optimise(compile_glsl(source, "frag"), "-O"))

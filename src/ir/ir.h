@@ -220,7 +220,7 @@ static inline Block *block_continue(const Block *loop) { return ir_ref(loop->mer
 // The first instruction that is neither a phi nor a variable.
 static inline Inst *block_first_code(const Block *block) {
     Inst *inst = block->first;
-    while (inst && (inst->op == OpPhi || inst->op == OpVariable)) inst = inst->next;
+    while (inst && (inst->op == OpPhi || inst->op == OpVariable || inst->op == OpUntypedVariableKHR)) inst = inst->next;
     return inst;
 }
 

@@ -81,7 +81,7 @@ const uint16_t op_traits[OP_END] = {
     [OpGlslUnpackHalf2x16] = PURE, [OpGlslUnpackSnorm4x8] = PURE, [OpGlslUnpackUnorm4x8] = PURE,
     [OpGlslUnpackDouble2x32] = PURE, [OpGlslLength] = PURE, [OpGlslDistance] = PURE, [OpGlslCross] = PURE,
     [OpGlslNormalize] = PURE, [OpGlslFaceForward] = PURE, [OpGlslReflect] = PURE, [OpGlslRefract] = PURE,
-    [OpGroupNonUniformBallotBitExtract] = PURE, [OpGroupNonUniformBallotBitCount] = PURE,
+    [OpGroupNonUniformBallotBitExtract] = PURE,
     [OpGroupNonUniformBallotFindLSB] = PURE, [OpGroupNonUniformBallotFindMSB] = PURE,
     [OpPureExtInst] = PURE, [OpCooperativeMatrixLengthKHR] = PURE, [OpCooperativeMatrixLengthNV] = PURE,
 
@@ -114,6 +114,7 @@ const uint16_t op_traits[OP_END] = {
     // Reads of state that can change. Their operands can still make them volatile.
     [OpLoad] = READS, [OpPhi] = READS, [OpVariable] = READS, [OpUntypedVariableKHR] = READS, [OpUndef] = READS,
     [OpImageRead] = READS, [OpImageSparseRead] = READS, [OpIsHelperInvocationEXT] = READS,
+    [OpGroupNonUniformBallotBitCount] = READS, // a scan depends on the lane, which ray tracing can change
     [OpFragmentMaskFetchAMD] = READS, [OpFragmentFetchAMD] = READS, [OpGlslInterpolateAtCentroid] = READS,
     [OpGlslInterpolateAtSample] = READS, [OpGlslInterpolateAtOffset] = READS,
     [OpRayQueryGetIntersectionTypeKHR] = READS, [OpRayQueryGetRayTMinKHR] = READS, [OpRayQueryGetRayFlagsKHR] = READS,

@@ -116,12 +116,25 @@ static void copy_argument(Inliner *inliner, Inst *call, uint32_t index) {
     ir_emit(inliner->module, call, OpCopyMemory, NULL, REFS(call->refs[index], original), NO_LITERALS);
 }
 
+// A parameter may be stricter about its memory than the variable that is passed, which must then become so.
+static void keep_volatile(Module *module, const Inst *param, Inst *argument) {
+    static const uint32_t decorations[] = {DecorationVolatile, DecorationCoherent};
+    Inst *root = pointer_root(argument);
+    if (root->op != OpFunctionParameter && (root->op != OpVariable || root->block)) return;
+    for (size_t i = 0; i < COUNT_OF(decorations); i++)
+        if (decoration_find(module, param, NO_MEMBER, decorations[i]) &&
+            !decoration_find(module, root, NO_MEMBER, decorations[i]))
+            decoration_add(module, root, NO_MEMBER, LITERALS(decorations[i]));
+}
+
 static void inline_call(Inliner *inliner, Inst *call, bool is_last) {
     Function *callee = call_target(call);
     if (!callee->cfg_valid) cfg_prune(inliner->module, callee);
     inliner->caller->size += callee->size;
     for (uint32_t i = 0; i < callee->params.count; i++) {
         ir_keep_non_uniform(callee->params.items[i], ir_ref(call, i + 1));
+        if (callee->params.items[i]->flags & FLAG_VOLATILE)
+            keep_volatile(inliner->module, callee->params.items[i], ir_ref(call, i + 1));
         if (is_passed_by_value(inliner->module, callee->params.items[i])) copy_argument(inliner, call, i + 1);
     }
     if (is_last) {

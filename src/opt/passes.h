@@ -44,7 +44,7 @@ bool unroll(Module *module, Function *function);               // true if it unr
 bool has_early_exit(const Block *header);
 
 // The label that a switch, whose refs are resolved, goes to for `selector`.
-Inst *switch_target(const Inst *branch, uint64_t selector);
+Inst *switch_target(const Inst *branch, uint64_t selector); // NULL if the switch must keep its cases
 
 // Repeats each image or sampler load, and what is made from one, in every block that uses it.
 // Returns true if it repeated any, which may leave the originals unused.

@@ -227,6 +227,13 @@ static void simplify_conditional(Simplifier *simplifier, Block *block) {
 }
 
 Inst *switch_target(const Inst *branch, uint64_t selector) {
+    const Block *header = branch->block;
+    for (uint32_t i = 0; header->merge && i < block_successor_count(header); i++) {
+        const Block *target = block_successor(header, i);
+        // A conditional may fall through without a merge of its own, but only to a block that is still a case.
+        for (uint32_t k = 1; target != block_merge(header) && k < target->pred_count; k++)
+            if (target->preds[k]->index < target->index && block_successor_count(target->preds[k]) > 1) return NULL;
+    }
     const uint32_t width = type_width(branch->refs[0]->type);
     const uint32_t words = width > 32 ? 2 : 1;
     Inst *label = branch->refs[1];
@@ -245,6 +252,7 @@ static void simplify_switch(Simplifier *simplifier, Block *block) {
     uint64_t selector = 0;
     if (branch->ref_count == 2 || !constant_bits(branch->refs[0], &selector)) return;
     Inst *label = switch_target(branch, selector);
+    if (!label) return;
     cfg_set_terminator(simplifier->module, block, OpSwitch, REFS(branch->refs[0], label), NO_LITERALS);
     simplifier->branch_folded = true;
 }

@@ -110,6 +110,8 @@ static void follow(Sweeper *sweeper, const Inst *inst) {
     if (inst != block->last || !block->merge) return;
     need_edges_into(sweeper, block, block_merge(block));
     if (block_is_loop(block)) need_edges_into(sweeper, block, block_continue(block));
+    for (uint32_t i = 0; inst->op == OpSwitch && i < block_successor_count(block); i++) // for fallthrough
+        if (block_successor(block, i) != block_merge(block)) need_edges_into(sweeper, block, block_successor(block, i));
 }
 
 static bool has_effect(Sweeper *sweeper, Inst *inst) {

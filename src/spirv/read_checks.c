@@ -123,6 +123,11 @@ static bool is_exit(const Block *block, const Block *target) {
            (block->construct && target == block_merge(block->construct));
 }
 
+// Is `target` a case of the switch that `block` is directly in?
+static bool is_fallthrough(const Block *block, const Block *target) {
+    return block->switch_header && target->preds[0] == block->switch_header;
+}
+
 static bool is_structured_edge(const Block *block, const Block *target) {
     if (is_exit(block, target)) return target->index > block->index || block->in_own_continue;
     if (target->index <= block->index) return target == block && block_is_loop(block);
@@ -142,7 +147,8 @@ static bool is_structured(const Block *block) {
     if (block->merge || count < 2) return true;
     const Block *first = block_successor(block, 0);
     const Block *second = block_successor(block, 1);
-    return op != OpSwitch && (first == second || is_exit(block, first) || is_exit(block, second));
+    return op != OpSwitch && (first == second || is_exit(block, first) || is_exit(block, second) ||
+                              is_fallthrough(block, first) || is_fallthrough(block, second));
 }
 
 static void check_structure(Module *module, const Function *function) {

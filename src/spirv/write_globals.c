@@ -24,6 +24,8 @@ static bool matters_unused(const Writer *writer, const Inst *variable) {
         const uint32_t built_in = decoration_value(module, variable, NO_MEMBER, DecorationBuiltIn, UINT32_MAX);
         return built_in == BuiltInSampleId || built_in == BuiltInSamplePosition ||
                has_decoration(module, variable, DecorationSample) ||
+               (type_pointee(variable->type) &&
+                decoration_find(module, type_pointee(variable->type), ANY_MEMBER, DecorationSample)) ||
                has_decoration(module, variable, DecorationPassthroughNV);
     }
     case StorageClassRayPayloadKHR:
