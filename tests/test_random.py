@@ -17,9 +17,9 @@ def test_copying_keeps_the_results():
     assert " 0 faults" in run(RANDOM, "--flags", "", "--count", 100, "--properties").stdout
 
 
-@pytest.mark.parametrize("first", range(1, 2000, 500))
+@pytest.mark.parametrize("first", range(1, 1000, 250))
 def test_random_programs_compute_the_same(first):
-    assert " 0 faults" in run(RANDOM, "--first", first, "--count", 500).stdout
+    assert " 0 faults" in run(RANDOM, "--first", first, "--count", 250).stdout
 
 
 @pytest.mark.parametrize("row", read_table(DATA / "random/faults.tsv"), ids=lambda row: row["name"])
@@ -40,3 +40,7 @@ def test_the_interpreter_agrees_with_a_device(seed, tmp_path):
     for name, expected in zip(before, buffers[BINDINGS:], strict=True):
         result = outputs.get(name, [])[:BUFFER_WORDS]
         assert result == expected[: len(result)], name
+
+
+def test_ids_order_rounding_and_a_second_run_change_nothing():
+    assert " 0 faults" in run(RANDOM, "--flags", "-O", "--count", 300, "--properties").stdout

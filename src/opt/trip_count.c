@@ -4,7 +4,7 @@
 #include "ir/clone.h"
 #include "opt/fold.h"
 
-enum { FEW_REPEATS = 64, MAX_SLICE = 64, MAX_OPERANDS = 16 };
+enum { FEW_REPEATS = 64, MAX_BOUNDED_REPEATS = 1025, MAX_SLICE = 64, MAX_OPERANDS = 16 };
 
 // The instructions that an exit test depends on, each after its operands but for the header's phis. The counterpart of
 // each is its value in the iteration being run.
@@ -86,6 +86,8 @@ static bool run_test(Module *module, const Block *header, TripCount *trips, bool
 bool count_trips(Module *module, const Block *header, uint32_t limit, TripCount *trips) {
     const Block *merge = block_merge(header);
     bool found = false;
+    // With another way out the count is only a bound, and a distant one is no reason for that many copies.
+    if (merge->pred_count > 1 && limit > MAX_BOUNDED_REPEATS) limit = MAX_BOUNDED_REPEATS;
     for (uint32_t i = 0; i < merge->pred_count; i++) {
         // The test is a conditional break, or the selection that has the break as one arm.
         const Block *way_out = merge;

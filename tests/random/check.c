@@ -67,7 +67,7 @@ static const char *invalidity(const Program *program) {
 /* ---- Choosing flags ---- */
 
 static bool keeps_meaning(const hone_flag *flag) {
-    static const char *const changes[] = {"--freeze-spec-const"};
+    static const char *const changes[] = {"--freeze-spec-const", "--convert-relaxed-to-half"};
     for (uint32_t i = 0; i < COUNT(changes); i++)
         if (strstr(flag->name, changes[i])) return false;
     return !flag->refused && (!flag->value || flag->value[0] == '[') && !strstr(flag->summary, "no effect");
@@ -176,7 +176,8 @@ static void check_properties(Plan plan, const Outcome *outcome) {
         !strncmp(outcome->flags + strspn(outcome->flags, " "), "-O", 2) && !strstr(outcome->flags, "inline");
     const Program again = optimise(&outcome->after, is_recipe ? outcome->flags : "");
     const uint32_t size = code_size(&outcome->after);
-    if (code_size(&again) > size) found(format("a second run grows it from %u to %u", size, code_size(&again)));
+    if (code_size(&again) > size)
+        found(format("a second run grows it from %u instructions to %u", size, code_size(&again)));
 
     fesetround((const int[]){FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}[plan.seed % 3]);
     const Program rounded = optimise(&outcome->before, outcome->flags);

@@ -123,7 +123,7 @@ int main(int argc, char **argv) {
         faults++;
         printf("seed %" PRIu64 " (%s): %.*s\n", trial.plan.seed, outcome.flags + strspn(outcome.flags, " "),
                (int)strcspn(outcome.fault, "\n"), outcome.fault);
-        if (!shrunk || !is_new(kind_of(outcome.fault))) continue;
+        if (!shrunk || !strcmp(outcome.fault, "it hangs") || !is_new(kind_of(outcome.fault))) continue;
         outcome = check(shrink(trial, kind_of(outcome.fault)));
         printf("  shrunk to %u words: %s\n", outcome.before.stages[0].count + outcome.before.stages[1].count,
                outcome.fault);
