@@ -33,6 +33,16 @@ static void enter(Contender *contender, char *flags) {
     }
 }
 
+// What a run that does nothing would be said to take: reading this clock is a system call.
+static uint64_t clock_cost(void) {
+    uint64_t least = UINT64_MAX;
+    for (int i = 0; i < 100; i++) {
+        const uint64_t start = thread_nanoseconds(), elapsed = thread_nanoseconds() - start;
+        if (elapsed < least) least = elapsed;
+    }
+    return least;
+}
+
 // The first run, on a new session, gives the memory figure and is not timed, since counting slows allocation.
 static void measure(Contender *contender, const char *path, Words input, long runs, const char *save_folder) {
     const Optimiser *optimiser = contender->optimiser;
@@ -51,6 +61,8 @@ static void measure(Contender *contender, const char *path, Words input, long ru
         uint64_t elapsed = thread_nanoseconds() - start;
         if (elapsed < best) best = elapsed;
     }
+    const uint64_t overhead = clock_cost();
+    if (best > overhead) best -= overhead;
     if (!succeeded) warnx("%s: %s failed", path, optimiser->name);
     if (succeeded && save_folder) save_module(save_folder, optimiser->name, path, output);
     optimiser->close(session);
@@ -59,12 +71,10 @@ static void measure(Contender *contender, const char *path, Words input, long ru
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {{"hone", required_argument, NULL, 'h'},
-                                            {"spirv-opt", required_argument, NULL, 'p'},
-                                            {"re-spirv", required_argument, NULL, 'e'},
-                                            {"runs", required_argument, NULL, 'r'},
-                                            {"save", required_argument, NULL, 's'},
-                                            {0}};
+    static const struct option options[] = {
+        {"hone", required_argument, NULL, 'h'},     {"spirv-opt", required_argument, NULL, 'p'},
+        {"re-spirv", required_argument, NULL, 'e'}, {"runs", required_argument, NULL, 'r'},
+        {"save", required_argument, NULL, 's'},     {0}};
     Contender contenders[CONTENDER_COUNT] = {{.optimiser = &hone_optimiser}, {.optimiser = &peer_optimiser}};
     const char *save_folder = NULL;
     long runs = 1;

@@ -37,9 +37,9 @@ static Graph search(Module *module, const Function *function) {
     const uint32_t guess = function->order.count + function->blocks.count + 8;
     Graph graph = {0};
     VECTOR(Visit) stack = {0};
-    VECTOR_RESERVE(scratch, graph.postorder, guess);
-    VECTOR_RESERVE(scratch, graph.edges, 2 * guess);
-    VECTOR_RESERVE(scratch, stack, guess);
+    VECTOR_START(scratch, graph.postorder, guess);
+    VECTOR_START(scratch, graph.edges, 2 * guess);
+    VECTOR_START(scratch, stack, guess);
     for (Visit top = enter(scratch, &graph, function->entry, visit);;) {
         if (top.edges_left) {
             Block *next = graph.edges.items[top.node.first_edge + --top.edges_left];

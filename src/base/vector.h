@@ -22,6 +22,11 @@ void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *cap
                                                sizeof(*(vector).items)))                                               \
          : (void)0)
 
+// Gives an empty vector its first room, for less than growing it costs.
+#define VECTOR_START(arena, vector, room)                                                                              \
+    ((vector).capacity = (room),                                                                                       \
+     (void)((vector).items = arena_alloc(arena, arena_product((vector).capacity, sizeof(*(vector).items)))))
+
 // The item must not read or change the vector.
 #define VECTOR_PUSH(arena, vector, ...)                                                                                \
     (VECTOR_RESERVE(arena, vector, 1), (void)((vector).items[(vector).count++] = (__VA_ARGS__)))

@@ -365,7 +365,7 @@ Promoted promote(Module *module, Function *function, Promotion promotion) {
     if (slots->result.changed) {
         promoter.planned = ir_new_mark(module);
         promoter.blocks = ARENA_ZEROED(module->scratch, BlockState, function->order.count);
-        VECTOR_RESERVE(module->scratch, promoter.undo, slots->accesses.count / 2);
+        VECTOR_START(module->scratch, promoter.undo, slots->accesses.count / 2);
         if (slots->any_phis) plan_phis(&promoter);
         Inst *start = NULL;
         for (uint32_t i = 0; i < slots->locals.count; i++) {

@@ -289,8 +289,8 @@ void slots_find(Slots *slots) {
     slots->mark = ir_new_mark(slots->module);
     slots->first_access = ARENA_ARRAY(scratch, uint32_t, order.count + 1);
     slots->function->size = 0;
-    VECTOR_RESERVE(scratch, slots->accesses, 256);
-    VECTOR_RESERVE(scratch, slots->locals, 64);
+    VECTOR_START(scratch, slots->accesses, 256);
+    VECTOR_START(scratch, slots->locals, 64);
     InstVector pointer_phis = {0};
     for (uint32_t i = 0; i < order.count; i++) {
         slots->first_access[i] = slots->accesses.count;

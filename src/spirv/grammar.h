@@ -24,6 +24,12 @@ extern const char shape_letters[];
 
 static inline bool op_declares_type(uint32_t op) { return (op_shapes[op].traits & SHAPE_DECLARES_TYPE) != 0; }
 
+// Are the first `count` words of a tail plain literals, which need no walk?
+static inline bool tail_is_literal(OpShape shape, uint32_t count) {
+    const char *letters = shape_letters + shape.tail;
+    return letters[0] == 'L' || (letters[0] == 'l' && (count == 1 || (count == 2 && letters[1] == 'l')));
+}
+
 // Walks a tail. The reader and the writer share it, so they cannot disagree.
 typedef struct Tail {
     const char *letter;

@@ -42,19 +42,27 @@ Inst *reader_find(Reader *reader, uint32_t id) {
     return entry->inst;
 }
 
-static ALWAYS_INLINE Inst *find(Reader *reader, uint32_t id) {
-    const IdEntry *entry = &reader->ids[id & reader->id_mask];
-    return UNLIKELY(entry->id != id || !entry->inst) ? reader_find(reader, id) : entry->inst;
+// An earlier value of this block, a global and a variable (which leads the entry block) need no check for dominance.
+static NEVER_INLINE Inst *find_far_operand(Reader *reader, uint32_t id) {
+    Inst *inst = reader_find(reader, id);
+    reader->suspect |= reader_entry(reader, id)->reach < reader->reach;
+    return inst;
 }
 
-// An earlier value of this block, a global and a variable (which leads the entry block) need no check for dominance.
 static ALWAYS_INLINE Inst *find_operand(Reader *reader, uint32_t id) {
-    Inst *inst = find(reader, id);
-    const Block *home = inst->block;
-    const bool is_foreign =
-        home && home != reader->block && (home->function != reader->function || inst->op != OpVariable);
-    reader->suspect |= is_foreign | (inst->op == OpPlaceholder) | (inst->op == OpFunction);
-    return inst;
+    const IdEntry *entry = &reader->ids[id & reader->id_mask];
+    return UNLIKELY(entry->id != id || entry->reach < reader->reach) ? find_far_operand(reader, id) : entry->inst;
+}
+
+static ALWAYS_INLINE Inst *find_type(Reader *reader, uint32_t id) {
+    const IdEntry *entry = &reader->ids[id & reader->id_mask];
+    if (UNLIKELY(entry->id != id)) entry = reader_probe(reader, id);
+    if (UNLIKELY(entry->reach != REACH_TYPE)) reader_fail(reader, "id %u is not a type", id);
+    return entry->inst;
+}
+
+static void set_reach(Reader *reader, const Inst *inst, uint32_t reach) {
+    reader_entry(reader, inst->id)->reach = reach;
 }
 
 static void resolve_placeholder(Reader *reader, Inst *placeholder, Inst *inst) {
@@ -66,19 +74,18 @@ static void resolve_placeholder(Reader *reader, Inst *placeholder, Inst *inst) {
     reader->undefined--;
 }
 
-static ALWAYS_INLINE IdEntry *claim(Reader *reader, Inst *inst) {
-    IdEntry *entry = reader_entry(reader, inst->id);
-    if (entry->pending) {
-        inst->annotations = reader->pending.items[entry->pending].first;
-        inst->flags = reader->pending.items[entry->pending].flags;
-    }
-    return entry;
+static ALWAYS_INLINE void take_annotations(const Reader *reader, const IdEntry *entry, Inst *inst) {
+    if (!entry->pending) return;
+    inst->annotations = reader->pending.items[entry->pending].first;
+    inst->flags |= reader->pending.items[entry->pending].flags;
 }
 
-static ALWAYS_INLINE void define(Reader *reader, Inst *inst) {
-    IdEntry *entry = claim(reader, inst);
-    if (entry->inst) resolve_placeholder(reader, entry->inst, inst);
+static ALWAYS_INLINE void define(Reader *reader, Inst *inst, uint32_t reach) {
+    IdEntry *entry = reader_entry(reader, inst->id);
+    if (UNLIKELY(entry->inst)) resolve_placeholder(reader, entry->inst, inst);
+    take_annotations(reader, entry, inst);
     entry->inst = inst;
+    entry->reach = reach;
 }
 
 // Makes the id of `inst`, just defined, mean an equal instruction that the module already has.
@@ -123,7 +130,7 @@ static ALWAYS_INLINE uint32_t word_count(const Reader *reader) {
 }
 
 // Makes the record of the instruction at the cursor, and defines its result.
-static ALWAYS_INLINE Inst *decode(Reader *reader, uint32_t count) {
+static ALWAYS_INLINE Inst *decode(Reader *reader, uint32_t count, uint32_t reach) {
     Module *module = reader->module;
     const uint32_t *words = reader->at;
     uint32_t op = words[0] & 0xFFFF;
@@ -133,7 +140,7 @@ static ALWAYS_INLINE Inst *decode(Reader *reader, uint32_t count) {
     const bool has_type = op_shapes[op].traits & SHAPE_TYPE;
     const bool has_result = op_shapes[op].traits & SHAPE_RESULT;
     uint32_t first = 1U + has_type + has_result;
-    if (op == OpExtInst && count >= 5 && find(reader, words[3]) == module->ext_sets[EXT_GLSL]) {
+    if (op == OpExtInst && count >= 5 && find_operand(reader, words[3]) == module->ext_sets[EXT_GLSL]) {
         if (words[4] - 1 >= OP_GRAMMAR_END - OP_GLSL_BASE - 1)
             context_fail(module->context, HONE_ERROR_UNSUPPORTED, "unknown GLSL.std.450 instruction %u", words[4]);
         op = OP_GLSL_BASE + words[4];
@@ -141,8 +148,7 @@ static ALWAYS_INLINE Inst *decode(Reader *reader, uint32_t count) {
     }
     const OpShape shape = op_shapes[op];
     if (UNLIKELY(count < first + shape.required)) reader_fail(reader, "operands are missing");
-    Inst *type = has_type ? find(reader, words[1]) : module->no_type;
-    if (UNLIKELY(has_type && !op_declares_type(type->op))) reader_fail(reader, "id %u is not a type", words[1]);
+    Inst *type = has_type ? find_type(reader, words[1]) : module->no_type;
 
     const uint32_t operands = count - first;
     const uint32_t leading = shape.leading == ALL_IDS || operands < shape.leading ? operands : shape.leading;
@@ -150,10 +156,16 @@ static ALWAYS_INLINE Inst *decode(Reader *reader, uint32_t count) {
     *inst = (Inst){.type = type, .op = (uint16_t)op, .ref_count = (uint16_t)leading};
     reader->suspect = false;
     for (uint32_t i = 0; i < leading; i++) inst->refs[i] = find_operand(reader, words[first + i]);
-    if (leading < operands) decode_tail(reader, inst, words + first + leading, operands - leading);
+    if (leading < operands && tail_is_literal(shape, operands - leading)) {
+        inst->literal_count = (uint16_t)(operands - leading);
+        uint32_t *literals = (uint32_t *)(inst->refs + leading);
+        for (uint32_t i = leading; i < operands; i++) *literals++ = words[first + i];
+    } else if (leading < operands) {
+        decode_tail(reader, inst, words + first + leading, operands - leading);
+    }
     if (has_result) {
         inst->id = words[1 + has_type];
-        define(reader, inst);
+        define(reader, inst, reach);
     }
     return inst;
 }
@@ -235,7 +247,11 @@ static void read_function(Reader *reader, Inst *inst);
 
 static void read_module_level(Reader *reader, uint32_t count) {
     Module *module = reader->module;
-    Inst *inst = decode(reader, count);
+    const uint32_t op = reader->at[0] & 0xFFFF;
+    const uint32_t reach = op < OP_GLSL_BASE && op_declares_type(op) ? REACH_TYPE
+                           : op == OpFunction                        ? 0
+                                                                     : REACH_ANYWHERE;
+    Inst *inst = decode(reader, count, reach);
     if (reader->suspect) VECTOR_PUSH(module->scratch, reader->module_checks, inst);
     InstVector *section = section_of(module, inst->op);
     if (section) {
@@ -274,6 +290,7 @@ static void read_variable(Reader *reader, Inst *inst) {
     else
         ir_append(entry, inst);
     reader->last_variable = inst;
+    set_reach(reader, inst, REACH_ANYWHERE);
 }
 
 // The instructions of OpenCL.std that have an effect all take a pointer.
@@ -343,7 +360,7 @@ static uint32_t read_block(Reader *reader, Block *block, uint32_t count) {
     reader->block = block;
     for (;;) {
         count = advance(reader, count);
-        Inst *inst = decode(reader, count);
+        Inst *inst = decode(reader, count, reader->reach);
         inst->location = current_location(reader);
         const uint32_t traits = op_traits[inst->op];
         if (!(traits & TRAIT_NUMBERED) && inst->op != OpLoad && inst->op != OpStore) {
@@ -361,6 +378,7 @@ static uint32_t read_block(Reader *reader, Block *block, uint32_t count) {
         if (traits & TRAIT_TERMINATOR) break;
     }
     reader->block = NULL;
+    reader->reach++;
     reader->place = (Location){0};
     reader->place_changed = true;
     return count;
@@ -372,12 +390,19 @@ static Inst *read_label(Reader *reader, uint32_t count) {
     Inst *label = reader_find(reader, reader->at[1]);
     if (label->op != OpPlaceholder || label->flags) reader_fail(reader, "id %u is defined twice", reader->at[1]);
     label->op = OpLabel;
-    claim(reader, label);
+    take_annotations(reader, reader_entry(reader, label->id), label);
+    set_reach(reader, label, 0);
     reader->undefined--;
     return label;
 }
 
-static NEVER_INLINE Inst *decode_between_blocks(Reader *reader, uint32_t count) { return decode(reader, count); }
+static NEVER_INLINE Inst *decode_between_blocks(Reader *reader, uint32_t count) { return decode(reader, count, 0); }
+
+static void set_reach_of_locals(Reader *reader, const Function *function, uint32_t reach) {
+    for (uint32_t i = 0; i < function->params.count; i++) set_reach(reader, function->params.items[i], reach);
+    for (const Inst *variable = reader->last_variable; variable; variable = variable->prev)
+        set_reach(reader, variable, reach);
+}
 
 // Leaves the cursor on OpFunctionEnd.
 static void read_function(Reader *reader, Inst *inst) {
@@ -397,6 +422,7 @@ static void read_function(Reader *reader, Inst *inst) {
             if (!function->entry) {
                 function->entry = block;
                 for (uint32_t i = 0; i < function->params.count; i++) function->params.items[i]->block = block;
+                set_reach_of_locals(reader, function, REACH_ANYWHERE);
             }
             count = read_block(reader, block, count);
             continue;
@@ -410,6 +436,7 @@ static void read_function(Reader *reader, Inst *inst) {
         else if (!is_debug_record(module, next)) // one between blocks describes no code
             reader_fail(reader, "the instruction is outside any block");
     }
+    set_reach_of_locals(reader, function, 0);
     check_function(reader);
     reader->function = NULL;
 }
@@ -457,11 +484,12 @@ static void read_header(Reader *reader) {
 
     // Growing these from nothing would cost a small module more than filling them.
     const uint32_t guess = module->input_words < 4096 ? module->input_words / 8 : 512;
-    VECTOR_RESERVE(module->arena, module->globals, guess);
+    VECTOR_START(module->arena, module->globals, guess);
     VECTOR_RESERVE(module->arena, module->annotations, guess);
-    VECTOR_RESERVE(module->scratch, reader->pending, guess + 1);
-    VECTOR_RESERVE(module->scratch, reader->local_checks, guess);
-    reader->pending.count = 1;
+    VECTOR_START(module->scratch, reader->pending, guess + 1);
+    VECTOR_START(module->scratch, reader->local_checks, guess);
+    reader->pending.items[reader->pending.count++] = (Pending){0};
+    reader->reach = REACH_FIRST_BLOCK;
 }
 
 Module *spirv_read(hone_context *context, const void *input, size_t size) {

@@ -3,6 +3,7 @@
 
 static inline Pending *pending_for(Reader *reader, uint32_t id) {
     IdEntry *entry = reader_entry(reader, id);
+    if (UNLIKELY(entry->inst && entry->inst->op != OpPlaceholder)) return &reader->pending.items[0]; // too late
     if (!entry->pending) {
         entry->pending = reader->pending.count;
         VECTOR_PUSH(reader->module->scratch, reader->pending, (Pending){0});

@@ -6,10 +6,19 @@
 #include "ir/types.h"
 #include "spirv/grammar.h"
 
+// Where a definition may be used without a check, as a number that must be at least Reader.reach. Each block has one of
+// its own, higher than those of the blocks before.
+#define REACH_FIRST_BLOCK 0x80000000U
+#define REACH_ANYWHERE (UINT32_MAX - 1) // a global; a parameter or variable, while its function is being read
+#define REACH_TYPE UINT32_MAX
+
 typedef struct IdEntry {
     Inst *inst; // its definition, a placeholder, or NULL
     uint32_t id;
-    uint32_t pending; // index into Reader.pending; 0 for none
+    union {
+        uint32_t pending; // until it is defined: an index into Reader.pending, or 0
+        uint32_t reach;
+    };
 } IdEntry;
 
 // The annotations of an id, which come before its definition.
@@ -29,6 +38,7 @@ typedef struct Reader {
     uint32_t undefined; // placeholders that are still waiting
     VECTOR(Pending) pending;
 
+    uint32_t reach; // of the current block
     Function *function;
     Block *block;
     Inst *last_variable;

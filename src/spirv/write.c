@@ -3,12 +3,25 @@
 #include "ir/edit_cfg.h"
 #include "spirv/writer.h"
 
+static ALWAYS_INLINE void give_id(Writer *writer, Inst *inst) {
+    inst->note.number = UNLIKELY(writer->options.keep_ids) ? inst->id : writer->next_id++;
+    if (inst->annotations || inst->flags & FLAG_DECORATIONS)
+        VECTOR_PUSH(writer->module->scratch, writer->annotated, inst);
+}
+
+// writer_id for the instruction that is being written.
+static ALWAYS_INLINE uint32_t result_id(Writer *writer, Inst *inst) {
+    if (!inst->block) return writer_id(writer, inst);
+    if (!writer_has_id(writer, inst)) give_id(writer, inst);
+    inst->mark = writer->mark;
+    return (uint32_t)inst->note.number;
+}
+
 uint32_t writer_first_mention(Writer *writer, Inst *inst) {
     if (inst->op == OpReplaced) return writer_id(writer, ir_follow(inst));
     Arena *scratch = writer->module->scratch;
     if (!writer_has_id(writer, inst)) {
-        inst->note.number = writer->options.keep_ids ? inst->id : writer->next_id++;
-        if (inst->annotations || inst->flags & FLAG_DECORATIONS) VECTOR_PUSH(scratch, writer->annotated, inst);
+        give_id(writer, inst);
         if (!inst->block) VECTOR_PUSH(scratch, writer->needed, inst);
     }
     inst->mark = writer->mark;
@@ -55,14 +68,17 @@ static ALWAYS_INLINE void encode(Writer *writer, Section section, Inst *inst) {
     const uint32_t count = 1U + has_type + has_result + 2U * is_glsl + inst->ref_count + inst->literal_count;
     uint32_t *words = writer_open(writer, section, is_glsl ? OpExtInst : inst->op, count) + 1;
     if (has_type) *words++ = writer_id(writer, inst->type);
-    if (has_result) *words++ = writer_id(writer, inst);
+    if (has_result) *words++ = result_id(writer, inst);
     if (is_glsl) {
         *words++ = writer_id(writer, glsl_import(writer->module));
         *words++ = (uint32_t)inst->op - OP_GLSL_BASE;
     }
     const uint32_t leading = !inst->literal_count || inst->ref_count < shape.leading ? inst->ref_count : shape.leading;
     for (uint32_t i = 0; i < leading; i++) *words++ = writer_id(writer, inst->refs[i]);
-    if (inst->literal_count) encode_tail(writer, inst, leading, words);
+    if (leading < inst->ref_count)
+        encode_tail(writer, inst, leading, words);
+    else
+        for (uint32_t i = 0, end = inst->literal_count; i < end; i++) words[i] = ir_literal(inst, i);
 }
 
 void write_inst(Writer *writer, Section section, Inst *inst) { encode(writer, section, inst); }
@@ -187,11 +203,11 @@ hone_bytes spirv_write(Module *module, WriteOptions options) {
     // Growing these from nothing would cost a small module more than filling them.
     const uint32_t guess = module->input_words < 2048 ? module->input_words : 2048;
     for (uint32_t i = 0; i < SECTION_FUNCTIONS; i++)
-        VECTOR_RESERVE(module->scratch, writer.sections[i], i < SECTION_NAMES ? 32 : guess / 2);
-    VECTOR_RESERVE(module->scratch, writer.sections[SECTION_FUNCTIONS], module->input_words);
-    VECTOR_RESERVE(module->scratch, writer.needed, guess / 4);
-    VECTOR_RESERVE(module->scratch, writer.annotated, guess / 8);
-    VECTOR_RESERVE(module->scratch, writer.uses, 32);
+        VECTOR_START(module->scratch, writer.sections[i], i < SECTION_NAMES ? 32 : guess / 2);
+    VECTOR_START(module->scratch, writer.sections[SECTION_FUNCTIONS], module->input_words);
+    VECTOR_START(module->scratch, writer.needed, guess / 4);
+    VECTOR_START(module->scratch, writer.annotated, guess / 8);
+    VECTOR_START(module->scratch, writer.uses, 32);
 
     for (uint32_t i = 0; i < module->functions.count; i++) write_function(&writer, module->functions.items[i]);
     writer.first_use[module->functions.count] = writer.uses.count;

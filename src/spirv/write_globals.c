@@ -62,10 +62,10 @@ static void find_uses(Writer *writer, Inst *function, InstVector *found) {
 static void write_entry_point(Writer *writer, const Inst *entry) {
     Module *module = writer->module;
     InstVector used = {0};
-    VECTOR_RESERVE(module->scratch, used, 32);
+    VECTOR_START(module->scratch, used, 32);
     find_uses(writer, ir_ref(entry, 0), &used);
     InstVector refs = {0};
-    VECTOR_RESERVE(module->scratch, refs, entry->ref_count + used.count);
+    VECTOR_START(module->scratch, refs, entry->ref_count + used.count);
     VECTOR_PUSH(module->scratch, refs, used.items[0]);
     for (uint32_t i = 1; i < entry->ref_count + used.count; i++) {
         Inst *variable = i < entry->ref_count ? ir_ref(entry, i) : used.items[i - entry->ref_count];
@@ -123,7 +123,8 @@ static void announce(Writer *writer, Inst *pointer_type) {
 }
 
 // Must `needed` be written before `user`?
-static bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
+static inline bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
+    if (needed->op == OpNop || (writer_has_id(writer, needed) && needed->note.number & WRITTEN)) return false;
     if (needed->flags & FLAG_FORWARD_DECLARED && op_declares_type(user->op)) {
         announce(writer, needed);
         return false;
@@ -171,7 +172,7 @@ typedef struct Frame {
 
 typedef VECTOR(Frame) FrameVector;
 
-static Frame open_declaration(Writer *writer, Inst *inst) {
+static ALWAYS_INLINE Frame open_declaration(Writer *writer, Inst *inst) {
     writer_id(writer, inst);
     inst->note.number |= OPENED;
     // Even where the order makes it needless: validators judge what such a pointer reaches by other rules.
@@ -251,14 +252,16 @@ static void write_declarations(Writer *writer) {
     const Module *module = writer->module;
     const bool keeps_order = writer->options.keep_ids && !writer->options.drop_unused && !module->lost_debug_info;
     FrameVector stack = {0};
+    bool has_records = false;
     // Roots get their ids first, so that debug records know which variables stay.
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Inst *inst = module->globals.items[i];
+        has_records |= op_is_ext_inst(inst->op);
         if (ir_is_live(inst) && (is_root(writer, inst) || (keeps_order && !op_is_ext_inst(inst->op))))
             writer_id(writer, inst);
     }
     // Records keep the input's order, since some continue the one before them. The rest come as they are first used.
-    for (uint32_t i = 0; i < module->globals.count; i++) {
+    for (uint32_t i = 0; (has_records || keeps_order) && i < module->globals.count; i++) {
         Inst *inst = module->globals.items[i];
         if ((op_is_ext_inst(inst->op) || keeps_order) && writer_has_id(writer, inst) && is_unwritten(writer, inst))
             write_declaration(writer, inst, &stack);
