@@ -137,7 +137,7 @@ static Program optimise(const Program *program, const char *flags) {
     hone_link_result linked = {0};
     if (strstr(flags, "link") && program->stage_count == 2)
         require(hone_link(context, modules, 2, options, strstr(flags, "link-pack") ? HONE_LINK_PACK : 0, &linked));
-    for (uint32_t i = 0; i < program->stage_count; i++) {
+    for (uint32_t i = 0; i < COUNT(modules) && modules[i].size; i++) {
         hone_bytes output;
         if (linked.stages)
             output = linked.stages[i].module;

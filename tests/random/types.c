@@ -81,7 +81,7 @@ static Type *new_aggregate(void) {
         return composite_type(MATRIX, column, 2 + roll(2));
     }
     if (one_in(8)) return composite_type(ARRAY, g.word, 50 + roll(50)); /* too wide to be split */
-    Type *members[4] = {0};
+    Type *members[4] = {g.word, g.word, g.word, g.word};
     const uint32_t count = 1 + roll(4);
     for (uint32_t i = 0; i < count; i++) {
         members[i] = one_in(2) ? g.palette[g.palette_count - 1] : any_type();
