@@ -164,10 +164,11 @@ static uint32_t code_size(const Program *program) {
 }
 
 static bool identical(const Program *a, const Program *b) {
-    for (uint32_t i = 0; i < a->stage_count; i++)
-        if (a->stages[i].count != b->stages[i].count ||
-            memcmp(a->stages[i].at, b->stages[i].at, 4 * (size_t)a->stages[i].count) != 0)
-            return false;
+    for (uint32_t i = 0; i < a->stage_count; i++) {
+        if (a->stages[i].count != b->stages[i].count) return false;
+        for (uint32_t k = 0; k < a->stages[i].count; k++)
+            if (a->stages[i].at[k] != b->stages[i].at[k]) return false;
+    }
     return true;
 }
 
