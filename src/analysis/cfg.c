@@ -26,6 +26,7 @@ static ALWAYS_INLINE Visit enter(Arena *scratch, Graph *graph, Block *block, uin
     if (block_is_loop(block)) *edge++ = block_continue(block);
     if (block->merge) *edge++ = block_merge(block);
     graph->edges.count = (uint32_t)(edge - graph->edges.items);
+    for (uint32_t i = node.first_edge; i < graph->edges.count; i++) PREFETCH(graph->edges.items[i]->last);
     block->visit = visit;
     return (Visit){node, graph->edges.count - node.first_edge};
 }

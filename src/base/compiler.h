@@ -11,12 +11,14 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+#define PREFETCH(address) __builtin_prefetch(address)
 #define ASSUME(invariant) ((invariant) ? (void)0 : __builtin_unreachable())
 #else
 #define PRINTF_LIKE(format_index, first_index)
 #define UNLIKELY(condition) (condition)
 #define ALWAYS_INLINE inline
 #define NEVER_INLINE
+#define PREFETCH(address) ((void)0)
 #define ASSUME(invariant) ((void)0)
 #endif
 

@@ -57,7 +57,13 @@ Function *function_create(Module *module, Inst *inst) {
 }
 
 Block *block_for_label(Module *module, Function *function, Inst *label) {
-    Block *block = ARENA_ARRAY(module->arena, Block, 1);
+    if (!module->spare_block_count) {
+        module->spare_block_count = module->block_count < 2048 ? module->block_count / 4 + 1 : 512;
+        module->spare_blocks = ARENA_ARRAY(module->arena, Block, module->spare_block_count);
+    }
+    module->spare_block_count--;
+    module->block_count++;
+    Block *block = module->spare_blocks++;
     *block = (Block){.label = label, .function = function, .index = NOT_ORDERED};
     label->block = block;
     return block;

@@ -166,6 +166,8 @@ struct Module {
     VECTOR(Annotation) annotations; // entry 0 is unused
     VECTOR(Location) locations;     // entry 0 is unused
 
+    Block *spare_blocks; // blocks are kept together, since many walks visit nothing else
+    uint32_t spare_block_count, block_count;
     Inst *no_type;
     Inst **interned; // open hash table of types and constants
     uint32_t interned_count, interned_mask;

@@ -13,29 +13,30 @@
 #include "ir/edit_cfg.h"
 #include "opt/debug_info.h"
 
+// A call, and the body that is ready to replace it.
+typedef struct Site {
+    Inst *call;
+    Block *entry;
+    Inst *exit;            // its return, or NULL
+    const Function *moved; // the callee, if the body is the original
+} Site;
+
 typedef struct Inliner {
     Module *module;
     Function *caller;
-    InstVector pending; // calls that are still to be looked at
-    BlockVector body;   // the copy that is being put in place
+    InlinePlan *plan;
+    VECTOR(Site) sites;
+    BlockVector copy; // the latest
 } Inliner;
 
-static void copy_body(Inliner *inliner, const Inst *call, const Function *callee) {
+static BlockVector copy_body(Inliner *inliner, const Inst *call, const Function *callee) {
     const Cloner cloner = cloner_start(inliner->module);
     for (uint32_t i = 0; i < callee->params.count; i++) clone_set(cloner, callee->params.items[i], ir_ref(call, i + 1));
-    Function copy = {.calls = inliner->pending};
-    clone_blocks(cloner, &copy, callee->order.items, callee->order.count);
-    inliner->pending = copy.calls;
-    inliner->body.count = 0;
+    clone_blocks(cloner, inliner->caller, callee->order.items, callee->order.count);
+    inliner->copy.count = 0;
     for (uint32_t i = 0; i < callee->order.count; i++)
-        VECTOR_PUSH(inliner->module->scratch, inliner->body, clone_of_block(cloner, callee->order.items[i]));
-}
-
-static void push_calls(Inliner *inliner, const Function *function) {
-    for (uint32_t i = 0; i < function->calls.count; i++) {
-        Inst *call = function->calls.items[i];
-        if (call_is_live(call)) VECTOR_PUSH(inliner->module->arena, inliner->pending, call);
-    }
+        VECTOR_PUSH(inliner->module->scratch, inliner->copy, clone_of_block(cloner, callee->order.items[i]));
+    return inliner->copy;
 }
 
 // An initialiser becomes a store, since the call may run more than once.
@@ -63,18 +64,10 @@ static void move_run(Block *block, Inst *after, Inst *before, Inst *first, Inst 
     *(before ? &before->prev : &block->last) = last;
 }
 
-static void splice(Inliner *inliner, Inst *call, BlockVector body) {
+static void splice(Inliner *inliner, Site site) {
     Module *module = inliner->module;
-    Inst *exit = NULL;
-    for (uint32_t i = 0; i < body.count; i++) {
-        Block *block = body.items[i];
-        block->function = inliner->caller;
-        block->index = NOT_ORDERED;
-        block->reachable = false;
-        if (block->last->op == OpReturn || block->last->op == OpReturnValue) exit = block->last;
-    }
-    if (call->location) debug_relocate(module, call, body);
-    Block *entry = body.items[0];
+    Inst *call = site.call, *exit = site.exit;
+    Block *entry = site.entry;
     move_variables(inliner, entry, call);
     Inst *result = exit && exit->ref_count ? ir_ref(exit, 0) : NULL;
     if (exit && entry->last == exit) {
@@ -86,6 +79,7 @@ static void splice(Inliner *inliner, Inst *call, BlockVector body) {
         move_run(head, head->last, NULL, entry->first, entry->last);
         head->merge = entry->merge;
         if (exit) cfg_set_terminator(module, exit->block, OpBranch, REFS(tail->label), NO_LITERALS);
+        if (exit && !site.moved) cfg_join(exit->block, tail); // a copy has no calls that would split it again
     }
     if (!result && call->type->op == OpTypeVoid) {
         ir_remove(call);
@@ -127,7 +121,14 @@ static void keep_volatile(Module *module, const Inst *param, Inst *argument) {
             decoration_add(module, root, NO_MEMBER, LITERALS(decorations[i]));
 }
 
-static void inline_call(Inliner *inliner, Inst *call, bool is_last) {
+static void keep_live_calls(Function *function) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < function->calls.count; i++)
+        if (call_is_live(function->calls.items[i])) function->calls.items[kept++] = function->calls.items[i];
+    function->calls.count = kept;
+}
+
+static Site prepare_site(Inliner *inliner, Inst *call, bool is_last) {
     Function *callee = call_target(call);
     if (!callee->cfg_valid) cfg_prune(inliner->module, callee);
     inliner->caller->size += callee->size;
@@ -138,33 +139,50 @@ static void inline_call(Inliner *inliner, Inst *call, bool is_last) {
         if (is_passed_by_value(inliner->module, callee->params.items[i])) copy_argument(inliner, call, i + 1);
     }
     if (is_last) {
+        keep_live_calls(callee);
         for (uint32_t i = 0; i < callee->params.count; i++) ir_forward(callee->params.items[i], ir_ref(call, i + 1));
-        push_calls(inliner, callee);
-        callee->calls.count = 0;
-    } else {
-        copy_body(inliner, call, callee);
     }
-    splice(inliner, call, is_last ? callee->order : inliner->body);
+    const BlockVector body = is_last ? callee->order : copy_body(inliner, call, callee);
+    Site site = {call, body.items[0], .moved = is_last ? callee : NULL};
+    for (uint32_t i = 0; i < body.count; i++) {
+        Block *block = body.items[i];
+        block->function = inliner->caller;
+        block->index = NOT_ORDERED;
+        block->reachable = false;
+        if (block->last->op == OpReturn || block->last->op == OpReturnValue) site.exit = block->last;
+    }
+    if (call->location) debug_relocate(inliner->module, call, body);
+    return site;
+}
+
+// Copies are made in the order of the code, so that later passes find them that way in memory.
+static void add_sites(Inliner *inliner, InstVector calls) {
+    for (uint32_t i = 0; i < calls.count; i++) {
+        Callee *callee = plan_of(inliner->plan, call_target(calls.items[i]));
+        if (callee && callee->takes_values) load_arguments(inliner->module, calls.items[i]);
+        if (callee && callee->inlined) {
+            const Site site = prepare_site(inliner, calls.items[i], --callee->sites_left == 0);
+            VECTOR_PUSH(inliner->module->scratch, inliner->sites, site);
+        } else {
+            VECTOR_PUSH(inliner->module->arena, inliner->caller->calls, calls.items[i]);
+        }
+    }
 }
 
 bool inline_calls(Module *module, Function *function, InlinePlan *plan) {
     if (!function->calls.count) return false;
     const ArenaMark scratch = arena_mark(module->scratch);
-    Inliner inliner = {.module = module, .caller = function};
+    Inliner inliner = {.module = module, .caller = function, .plan = plan};
     cfg_update(module, function);
-    push_calls(&inliner, function);
-    function->calls.count = 0;
-    bool changed = false;
-    while (inliner.pending.count) {
-        Inst *call = VECTOR_POP(inliner.pending);
-        Callee *callee = plan_of(plan, call_target(call));
-        if (callee && callee->takes_values) load_arguments(module, call);
-        if (callee && callee->inlined) {
-            inline_call(&inliner, call, --callee->sites_left == 0);
-            changed = true;
-        } else {
-            VECTOR_PUSH(module->arena, function->calls, call);
-        }
+    keep_live_calls(function);
+    const InstVector calls = function->calls;
+    function->calls = (InstVector){0};
+    add_sites(&inliner, calls);
+    const bool changed = inliner.sites.count != 0;
+    while (inliner.sites.count) {
+        const Site site = VECTOR_POP(inliner.sites);
+        splice(&inliner, site);
+        if (site.moved) add_sites(&inliner, site.moved->calls);
     }
     arena_release(module->scratch, scratch);
     if (!function->cfg_valid) cfg_prune(module, function);
