@@ -94,7 +94,9 @@ def test_the_output_may_be_the_input(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["in.spv"]
 
 
-@pytest.mark.parametrize("name", ["with space.spv", "着色器 é 🙂.spv", "%s%n.spv", "@at.spv", "n" * 250 + ".spv"], ids=len)
+@pytest.mark.parametrize(
+    "name", ["with space.spv", "着色器 é 🙂.spv", "%s%n.spv", "@at.spv", "n" * 250 + ".spv"], ids=len
+)
 def test_any_file_name(tmp_path, name):
     (tmp_path / name).write_bytes(MODULE)
     hone("opt", "-O", name, "-o", name)

@@ -32,8 +32,8 @@ struct hone_options {
     hone_allocator allocator;
     Step *steps;
     uint32_t step_count, step_capacity;
-    uint32_t engines;      // of all steps
-    uint32_t max_id_bound; // replaces the context's limit, unless 0
+    uint32_t engines;       // of all steps
+    uint32_t max_id_bound;  // replaces the context's limit, unless 0
     const char *spirv_only; // the first flag that is not offered for DXIL, or NULL
     bool strict_float;
     bool compact_ids;
