@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times lavapipe's pipeline creation and execution on the outputs that `compare.py --save` kept.
 
-Each pair runs in both orders, since the second pipeline of a run finds warmer caches.
+Each pair runs once untimed and then in both orders, since the second pipeline of a run finds warmer caches.
 """
 
 import argparse
@@ -29,7 +29,8 @@ def main() -> int:
         theirs = arguments.folder / "spirv-opt" / ours.name
         if not theirs.exists():
             continue
-        runs = [execution.compare(*pair, extent=(128, 128), timeout=20) for pair in ((ours, theirs), (theirs, ours))]
+        orders = ((theirs, ours), (ours, theirs), (theirs, ours))
+        _, *runs = (execution.compare(*pair, extent=(128, 128), timeout=20) for pair in orders)
         if all(run.status in ("same", "different") for run in runs):
             for step, pairs in times.items():
                 first, second = ([side[step] for side in run.sides] for run in runs)
