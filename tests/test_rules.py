@@ -180,3 +180,12 @@ def test_an_unused_block_that_turns_on_sample_shading_stays():
         layout(location = 0) out float colour;
         void main() { colour = varyings.unused * 0.0; }"""
     assert "%varyings = OpVariable" in disassemble(optimise(compile_glsl(source, "frag"), "-O"))
+
+
+def test_a_lane_of_a_cooperative_vector_keeps_its_width():
+    source = """#version 450
+        #extension GL_NV_cooperative_vector : require
+        layout(binding = 0) buffer B { float f; int i; };
+        void main() { f = (coopvecNV<float, 5>(f) + coopvecNV<float, 5>(1.0))[i]; }"""
+    output = optimise(compile_glsl(source), "-O", "--relax-float-ops", "--convert-relaxed-to-half")
+    assert "OpVectorExtractDynamic %float" in disassemble(output)

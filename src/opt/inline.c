@@ -143,6 +143,7 @@ static Site prepare_site(Inliner *inliner, Inst *call, bool is_last) {
         for (uint32_t i = 0; i < callee->params.count; i++) ir_forward(callee->params.items[i], ir_ref(call, i + 1));
     }
     const BlockVector body = is_last ? callee->order : copy_body(inliner, call, callee);
+    ASSUME(body.items);
     Site site = {call, body.items[0], .moved = is_last ? callee : NULL};
     for (uint32_t i = 0; i < body.count; i++) {
         Block *block = body.items[i];

@@ -108,7 +108,7 @@ static bool may_narrow(const Inst *inst) {
     for (uint32_t i = 0; i < inst->ref_count; i++) {
         const Inst *operand = ir_ref(inst, i);
         const bool is_float = is_single(operand->type);
-        if (!i && !is_float && inst->op == OpCompositeExtract) return false;
+        if (!i && !is_float && (inst->op == OpCompositeExtract || inst->op == OpVectorExtractDynamic)) return false;
         inherits &= !is_float || operand->flags & FLAG_RELAXED;
     }
     return inherits || inst->flags & FLAG_RELAXED;
