@@ -5,7 +5,6 @@ Exits 1 if hone fails on a module or writes an invalid one.
 """
 
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from corpus import (
     print_list,
     print_size_comparison,
     run,
+    run_script,
     size_of,
     validate,
 )
@@ -62,8 +62,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except (OSError, ValueError) as error:
-        print(f"check_corpus.py: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_script(main)

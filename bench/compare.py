@@ -14,7 +14,17 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from corpus import BUILD, Size, argument_parser, modules_in, positive, print_list, print_size_comparison, size_of
+from corpus import (
+    BUILD,
+    Size,
+    argument_parser,
+    modules_in,
+    positive,
+    print_list,
+    print_size_comparison,
+    run_script,
+    size_of,
+)
 
 HONE, PEER, RE_SPIRV = "hone", "spirv-opt", "re-spirv"
 FIGURES = ("ns", "peak_bytes", *Size._fields)
@@ -177,8 +187,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except (OSError, ValueError) as error:
-        print(f"compare.py: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_script(main)

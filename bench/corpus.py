@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from array import array
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -122,3 +122,12 @@ def print_size_comparison(sizes: Mapping[str, tuple[Size, Size]], top: int, peer
         f"{name}: {ours} against {theirs}" for name, ours, theirs in counts if ours > max(theirs * 1.05, theirs + 4)
     ]
     print_list("more than 5% and 4 instructions larger", larger, top)
+
+
+def run_script(main: Callable[[], int]) -> None:
+    """Exits with the status that `main` returns, or with 2 and a message if a file or an argument is wrong."""
+    try:
+        sys.exit(main())
+    except (OSError, ValueError) as error:
+        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
+        sys.exit(2)

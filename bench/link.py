@@ -13,7 +13,7 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from corpus import BUILD, ROOT, StepError, argument_parser, modules_in, print_list, run, size_of, validate
+from corpus import BUILD, ROOT, StepError, argument_parser, modules_in, print_list, run, run_script, size_of, validate
 
 STAGES = (".vert", ".tesc", ".tese", ".geom", ".task", ".mesh", ".frag")
 FIGURES = ("instructions", "bytes", "components", "locations")
@@ -90,8 +90,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except (OSError, ValueError) as error:
-        print(f"link.py: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_script(main)

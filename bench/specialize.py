@@ -8,7 +8,6 @@ import random
 import re
 import struct
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +22,7 @@ from corpus import (
     positive,
     print_list,
     print_size_comparison,
+    run_script,
     run_tool,
     size_of,
     validate,
@@ -144,8 +144,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except (OSError, ValueError) as error:
-        print(f"specialize.py: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_script(main)

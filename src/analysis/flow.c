@@ -79,7 +79,7 @@ static void leave(Walk *walk, uint32_t index, Inst *last) {
     Flow *flow = walk->flow;
     if (last->op == OpBranchConditional || last->op == OpSwitch) {
         graph_link(flow->graph, spot_decision(&flow->spots, index), whole_of(flow, ir_ref(last, 0)));
-    } else if (last->op == OpReturn || last->op == OpReturnValue) {
+    } else if (is_return(last)) {
         if (last->ref_count) walk->exits[index].returned = *value_of(flow, ir_ref(last, 0));
         const NodeRange locals = flow->locals[last->block->function->index];
         flow->state = slots_clear(&flow->slots, flow->state, locals);

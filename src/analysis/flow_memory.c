@@ -47,8 +47,6 @@ static int compare_origins(const void *left, const void *right) {
     return a->order < b->order ? -1 : 1;
 }
 
-static bool is_variable(const Inst *inst) { return inst->op == OpVariable || inst->op == OpUntypedVariableKHR; }
-
 static void give_place(Flow *flow, const Origin *origin, Place place) {
     place.indirect = origin->storage.indirect;
     const Value value = {graph_add(flow->graph, NULL, ROLE_LINK, 1), add_place(flow, place)};

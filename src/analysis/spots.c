@@ -37,7 +37,7 @@ static void close_frame(Expansion *expansion) {
             VECTOR_PUSH(expansion->arena, expansion->arcs,
                         (Arc){ranges[block->preds[i]->index].to, ranges[index].from});
         if (block->idom) expansion->spots->all.items[ranges[index].from].top = ranges[block->idom->index].to;
-        if (block->last->op == OpReturn || block->last->op == OpReturnValue)
+        if (is_return(block->last))
             VECTOR_PUSH(expansion->arena, expansion->arcs, (Arc){ranges[index].to, expansion->spots->all.count});
     }
     expansion->ranges.count = frame.blocks;

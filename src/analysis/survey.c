@@ -23,8 +23,7 @@ static void number_function(Survey *survey, Function *function, PendingVector *s
         for (Inst *inst = block->reachable ? block->first : NULL; inst; inst = inst->next) {
             inst->note.number = number++;
             if (calls_body(inst)) VECTOR_PUSH(scratch, *calls, inst);
-            if (inst->op == OpVariable || inst->op == OpUntypedVariableKHR || inst->op >= OP_DIALECT_FIRST)
-                VECTOR_PUSH(scratch, survey->origins, inst);
+            if (is_variable(inst) || inst->op >= OP_DIALECT_FIRST) VECTOR_PUSH(scratch, survey->origins, inst);
         }
     }
     const uint32_t count = number - survey->count;

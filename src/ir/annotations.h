@@ -44,6 +44,10 @@ static inline uint16_t annotation_flags(const Annotation *each) {
 // Finds a decoration in the side list; NULL if it is absent. The pointer lasts until the next annotation is added.
 const Annotation *decoration_find(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration);
 
+static inline bool is_decorated(const Module *module, const Inst *inst, uint32_t decoration) {
+    return decoration_find(module, inst, NO_MEMBER, decoration) != NULL;
+}
+
 // A decoration's first operand, or `absent`.
 uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration,
                           uint32_t absent);

@@ -185,6 +185,8 @@ static inline Inst *ir_ref(const Inst *inst, uint32_t index) { return ir_resolve
 static inline uint32_t *ir_literals(const Inst *inst) { return (uint32_t *)(inst->refs + inst->ref_count); }
 static inline uint32_t ir_literal(const Inst *inst, uint32_t index) { return ir_literals(inst)[index]; }
 static inline bool ir_is_live(const Inst *inst) { return inst->op != OpNop && inst->op != OpReplaced; }
+static inline bool is_variable(const Inst *inst) { return inst->op == OpVariable || inst->op == OpUntypedVariableKHR; }
+static inline bool is_return(const Inst *inst) { return inst->op == OpReturn || inst->op == OpReturnValue; }
 
 // Returns a mark that no instruction carries yet. A pass sets `inst->mark` to it to claim `inst->note`.
 static inline uint32_t ir_new_mark(Module *module) { return ++module->last_mark; }
@@ -222,7 +224,7 @@ static inline Block *block_continue(const Block *loop) { return ir_ref(loop->mer
 // The first instruction that is neither a phi nor a variable.
 static inline Inst *block_first_code(const Block *block) {
     Inst *inst = block->first;
-    while (inst && (inst->op == OpPhi || inst->op == OpVariable || inst->op == OpUntypedVariableKHR)) inst = inst->next;
+    while (inst && (inst->op == OpPhi || is_variable(inst))) inst = inst->next;
     return inst;
 }
 

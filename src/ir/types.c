@@ -139,7 +139,7 @@ uint32_t type_member_count(const Inst *type) {
 Inst *type_member(const Inst *type, uint32_t index) {
     const uint32_t count = type_member_count(type);
     if (index < count) return ir_ref(type, type->op == OpTypeStruct ? index : 0);
-    return !count && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) ? ir_ref(type, 0) : NULL;
+    return !count && type_is_array(type) ? ir_ref(type, 0) : NULL;
 }
 
 Inst *constant_undef(Module *module, Inst *type) { return ir_intern(module, OpUndef, type, NO_REFS, NO_LITERALS); }

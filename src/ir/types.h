@@ -33,6 +33,7 @@ Inst *type_vector(Module *module, Inst *scalar, uint32_t lanes); // one lane giv
 Inst *type_pointer(Module *module, uint32_t storage_class, Inst *pointee);
 
 static inline bool type_is_aggregate(const Inst *type) { return type->op == OpTypeStruct || type->op == OpTypeArray; }
+static inline bool type_is_array(const Inst *type) { return type->op == OpTypeArray || type->op == OpTypeRuntimeArray; }
 
 // An image or sampler, which must be made in the block that uses it.
 static inline bool type_is_handle(const Inst *type) {

@@ -108,7 +108,7 @@ static void check_variable(Module *module, const Inst *user, const Inst *variabl
         ir_fail_at(module, user, HONE_ERROR_ILLEGAL, "%s holds %s, which cannot be kept in %s memory", name,
                    one_of_kind(resource),
                    storage == StorageClassWorkgroup ? "groupshared" : storage_class_spelling(storage));
-    while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = ir_ref(type, 0);
+    while (type_is_array(type)) type = ir_ref(type, 0);
     if (type->op == OpTypeStruct)
         ir_fail_at(module, user, HONE_ERROR_ILLEGAL,
                    "%s is a struct of resources, which Vulkan cannot bind; --descriptor-composite-scalar-replacement "

@@ -109,7 +109,7 @@ bool is_unchanging(Module *module, const Inst *root) {
     const Inst *type = type_pointee(root->type);
     const uint32_t storage = ir_literal(root, 0);
     if (!type || (root->flags | type->flags) & FLAG_VOLATILE) return false;
-    while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = ir_ref(type, 0);
+    while (type_is_array(type)) type = ir_ref(type, 0);
     return (storage == StorageClassUniform || storage == StorageClassStorageBuffer) &&
            is_read_only_buffer(module, root, type);
 }

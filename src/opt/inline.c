@@ -41,7 +41,7 @@ static BlockVector copy_body(Inliner *inliner, const Inst *call, const Function 
 
 // An initialiser becomes a store, since the call may run more than once.
 static void move_variables(Inliner *inliner, Block *from, Inst *call) {
-    while (from->first->op == OpVariable || from->first->op == OpUntypedVariableKHR) {
+    while (is_variable(from->first)) {
         Inst *variable = from->first;
         ir_unlink(variable);
         ir_insert_before(inliner->caller->entry->first, variable);
@@ -49,7 +49,7 @@ static void move_variables(Inliner *inliner, Block *from, Inst *call) {
             Inst *value = ir_ref(variable, variable->ref_count - 1U);
             variable->ref_count--;
             ir_literals(variable)[0] = StorageClassFunction;
-            ir_emit(inliner->module, call, OpStore, NULL, REFS(variable, value), NO_LITERALS);
+            ir_emit_store(inliner->module, call, variable, value);
         }
     }
 }
@@ -150,7 +150,7 @@ static Site prepare_site(Inliner *inliner, Inst *call, bool is_last) {
         block->function = inliner->caller;
         block->index = NOT_ORDERED;
         block->reachable = false;
-        if (block->last->op == OpReturn || block->last->op == OpReturnValue) site.exit = block->last;
+        if (is_return(block->last)) site.exit = block->last;
     }
     if (call->location) debug_relocate(inliner->module, call, body);
     return site;
@@ -170,8 +170,8 @@ static void add_sites(Inliner *inliner, InstVector calls) {
     }
 }
 
-bool inline_calls(Module *module, Function *function, InlinePlan *plan) {
-    if (!function->calls.count) return false;
+void inline_calls(Module *module, Function *function, InlinePlan *plan) {
+    if (!function->calls.count) return;
     const ArenaMark scratch = arena_mark(module->scratch);
     Inliner inliner = {.module = module, .caller = function, .plan = plan};
     cfg_update(module, function);
@@ -179,7 +179,6 @@ bool inline_calls(Module *module, Function *function, InlinePlan *plan) {
     const InstVector calls = function->calls;
     function->calls = (InstVector){0};
     add_sites(&inliner, calls);
-    const bool changed = inliner.sites.count != 0;
     while (inliner.sites.count) {
         const Site site = VECTOR_POP(inliner.sites);
         splice(&inliner, site);
@@ -187,5 +186,4 @@ bool inline_calls(Module *module, Function *function, InlinePlan *plan) {
     }
     arena_release(module->scratch, scratch);
     if (!function->cfg_valid) cfg_prune(module, function);
-    return changed;
 }

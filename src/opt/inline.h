@@ -42,7 +42,7 @@ void take_parameters_by_value(InlinePlan *plan, Function *function);
 void load_arguments(Module *module, Inst *call);
 bool arguments_may_overlap(Module *module, const Inst *call);
 
-// Replaces each call to an `inlined` callee with its body. Returns true if there was any.
-bool inline_calls(Module *module, Function *function, InlinePlan *plan);
+// Replaces each call to an `inlined` callee with its body.
+void inline_calls(Module *module, Function *function, InlinePlan *plan);
 
 #endif

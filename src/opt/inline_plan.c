@@ -53,7 +53,7 @@ static bool is_smaller_inlined(const Function *function, uint32_t sites) {
     for (uint32_t i = 0; i < function->order.count; i++) {
         body += i ? 4 : 0;
         for (const Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            if (op_has(inst->op, TRAIT_DEBUG) || inst->op == OpReturn || inst->op == OpReturnValue) continue;
+            if (op_has(inst->op, TRAIT_DEBUG) || is_return(inst)) continue;
             const bool is_access = inst->op == OpLoad || inst->op == OpStore || op_is_access_chain(inst->op);
             const Inst *root = is_access ? pointer_root(ir_ref(inst, 0)) : inst;
             const bool vanishes =

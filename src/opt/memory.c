@@ -73,7 +73,7 @@ static Kind kind_of(const Module *module, const Inst *root) {
                                                                                                      : KIND_CONSTANT;
     case StorageClassUniform: {
         const Inst *block = type_pointee(root->type);
-        while (block->op == OpTypeArray || block->op == OpTypeRuntimeArray) block = ir_ref(block, 0);
+        while (type_is_array(block)) block = ir_ref(block, 0);
         return block->flags & FLAG_BLOCK ? KIND_CONSTANT : KIND_SHARED;
     }
     case StorageClassFunction:

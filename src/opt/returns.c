@@ -14,8 +14,6 @@
 #include "opt/exits.h"
 #include "opt/passes.h"
 
-static bool is_return(const Inst *inst) { return inst->op == OpReturn || inst->op == OpReturnValue; }
-
 // A kill or its like: it ends the invocation, and so cannot stand in a continue construct.
 static bool is_abort(const Inst *terminator) { return !op_has(terminator->op, TRAIT_NO_WRITE); }
 

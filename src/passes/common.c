@@ -31,7 +31,7 @@ InstVector list_reached(Module *module, const Inst *entry_point, uint32_t mark) 
         for (uint32_t i = 0; i < inst->ref_count && !is_debug_use(module, inst); i++) {
             Inst *used = ir_ref(inst, i);
             if (used->block || used->mark == mark) continue;
-            if (used->op == OpFunction || used->op == OpVariable || used->op == OpUntypedVariableKHR) used->mark = mark;
+            if (used->op == OpFunction || is_variable(used)) used->mark = mark;
             if (used->op == OpFunction) list_function(module, used->function, &list);
         }
     }

@@ -42,12 +42,6 @@ Inst *memory_model_of(Module *module);
 // Does this input or output of a stage have an outer array, with an element for each vertex or primitive?
 bool has_vertex_array(const Module *module, const Inst *variable, uint32_t model);
 
-static inline bool type_is_array(const Inst *type) { return type->op == OpTypeArray || type->op == OpTypeRuntimeArray; }
-
-static inline bool is_decorated(const Module *module, const Inst *inst, uint32_t decoration) {
-    return decoration_find(module, inst, NO_MEMBER, decoration) != NULL;
-}
-
 static inline bool is_debug_use(const Module *module, const Inst *user) {
     return op_has(user->op, TRAIT_DEBUG) || is_debug_record(module, user);
 }

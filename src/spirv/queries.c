@@ -40,7 +40,7 @@ static Storage storage_of(const Module *module, const Inst *variable) {
     Storage storage = {.kind = kind_of_class(storage_class), .indirect = storage_class == StorageClassUniformConstant};
     const Inst *type = type_pointee(variable->type);
     if (storage.kind != MEMORY_GROUP && storage.kind != MEMORY_RESOURCE) return storage;
-    while (type && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray)) type = ir_ref(type, 0);
+    while (type && type_is_array(type)) type = ir_ref(type, 0);
     enum { IMAGE_SAMPLED = 4 }; // the literal that is 1 for an image that is only sampled
     if (type &&
         (storage.indirect ? type->op == OpTypeImage ? ir_literal(type, IMAGE_SAMPLED) == 1 : type->op != OpTypeTensorARM

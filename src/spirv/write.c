@@ -25,8 +25,7 @@ uint32_t writer_first_mention(Writer *writer, Inst *inst) {
         if (!inst->block) VECTOR_PUSH(scratch, writer->needed, inst);
     }
     inst->mark = writer->mark;
-    if (!inst->block && (inst->op == OpVariable || inst->op == OpFunction || inst->op == OpUntypedVariableKHR))
-        VECTOR_PUSH(scratch, writer->uses, inst);
+    if (!inst->block && (is_variable(inst) || inst->op == OpFunction)) VECTOR_PUSH(scratch, writer->uses, inst);
     // Using a variable uses the one whose address it starts with.
     const bool has_start = inst->op == OpVariable && inst->ref_count && ir_literal(inst, 0) == StorageClassPrivate;
     if (has_start && ir_ref(inst, 0)->op == OpVariable && ir_literal(ir_ref(inst, 0), 0) != StorageClassPrivate)
@@ -130,7 +129,7 @@ static void write_block(Writer *writer, const Block *block) {
     const bool with_debug = !writer->options.strip_debug;
     writer_open(writer, SECTION_FUNCTIONS, OpLabel, 2)[1] = writer_id(writer, block->label);
     Inst *inst = block->first;
-    for (; inst->op == OpPhi || inst->op == OpVariable || inst->op == OpUntypedVariableKHR; inst = inst->next) {
+    for (; inst->op == OpPhi || is_variable(inst); inst = inst->next) {
         if (with_debug && inst->location && inst->op != OpPhi) write_line(writer, SECTION_FUNCTIONS, inst->location);
         if (inst->op == OpPhi)
             write_phi(writer, inst);

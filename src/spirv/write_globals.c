@@ -9,12 +9,6 @@
 #define WRITTEN ((uint64_t)1 << 36)
 #define TRAILING ((uint64_t)1 << 37) // written after the functions
 
-static bool is_variable(const Inst *inst) { return inst->op == OpVariable || inst->op == OpUntypedVariableKHR; }
-
-static bool has_decoration(const Module *module, const Inst *inst, uint32_t decoration) {
-    return decoration_find(module, inst, NO_MEMBER, decoration) != NULL;
-}
-
 // Does declaring this variable have an effect, even if no code uses it?
 static bool matters_unused(const Writer *writer, const Inst *variable) {
     const Module *module = writer->module;
@@ -23,14 +17,14 @@ static bool matters_unused(const Writer *writer, const Inst *variable) {
     case StorageClassInput: { // these turn on shading per sample, or feed the next stage by themselves
         const uint32_t built_in = decoration_value(module, variable, NO_MEMBER, DecorationBuiltIn, UINT32_MAX);
         return built_in == BuiltInSampleId || built_in == BuiltInSamplePosition ||
-               has_decoration(module, variable, DecorationSample) ||
+               is_decorated(module, variable, DecorationSample) ||
                (type_pointee(variable->type) &&
                 decoration_find(module, type_pointee(variable->type), ANY_MEMBER, DecorationSample)) ||
-               has_decoration(module, variable, DecorationPassthroughNV);
+               is_decorated(module, variable, DecorationPassthroughNV);
     }
     case StorageClassRayPayloadKHR:
     case StorageClassCallableDataKHR: return module_has_capability(module, CapabilityRayTracingNV); // used by location
-    default: return writer->options.keep_bindings && has_decoration(module, variable, DecorationBinding);
+    default: return writer->options.keep_bindings && is_decorated(module, variable, DecorationBinding);
     }
 }
 
@@ -98,11 +92,11 @@ static bool is_root(const Writer *writer, const Inst *inst) {
                (!is_constant(inst) || inst->flags & FLAG_DECORATED);
     if (!(inst->flags & FLAG_DECORATED) || op_declares_type(inst->op)) return false;
     if (!is_variable(inst))
-        return has_decoration(module, inst, DecorationBuiltIn) ||
-               (writer->options.keep_spec_constants && has_decoration(module, inst, DecorationSpecId));
+        return is_decorated(module, inst, DecorationBuiltIn) ||
+               (writer->options.keep_spec_constants && is_decorated(module, inst, DecorationSpecId));
     if (writer_has_id(writer, inst)) return true;
     const uint32_t storage = ir_literal(inst, 0);
-    return has_decoration(module, inst, DecorationLinkageAttributes) ||
+    return is_decorated(module, inst, DecorationLinkageAttributes) ||
            (storage != StorageClassInput && storage != StorageClassOutput && matters_unused(writer, inst));
 }
 
