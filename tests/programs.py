@@ -16,10 +16,10 @@ def glsl(body: str, top: str = "", *flags: str) -> bytes:
     return compile_glsl(source, "comp", *flags)
 
 
-def spirv(body: str, functions: str = "") -> bytes:
+def spirv_text(body: str, functions: str = "") -> str:
     """A shader whose main has the blocks `body`, entered with %x and %y loaded from the pointers %px and %py."""
     constants = "\n".join(f"%{i} = OpConstant %int {i}".replace("%", "%c", 1) for i in range(9))
-    return assemble(f"""OpCapability Shader
+    return f"""OpCapability Shader
         OpMemoryModel Logical GLSL450
         OpEntryPoint GLCompute %main "main" %id
         OpExecutionMode %main LocalSize 8 1 1
@@ -57,7 +57,11 @@ def spirv(body: str, functions: str = "") -> bytes:
         %x = OpLoad %int %px
         %y = OpLoad %int %py
         {body}
-        OpFunctionEnd""")
+        OpFunctionEnd"""
+
+
+def spirv(body: str, functions: str = "") -> bytes:
+    return assemble(spirv_text(body, functions))
 
 
 def checked(module: bytes, *flags: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from programs import checked, glsl, spirv
+from programs import checked, glsl, spirv, spirv_text
 from support import assemble, body_opcodes, compile_glsl, disassemble, optimise
 
 
@@ -74,9 +74,7 @@ def test_a_speculated_sum_may_wrap():
         %result = OpPhi %int %sum %then %y %entry
         OpStore %px %result
         OpReturn"""
-    text = disassemble(spirv(body))
-    (total,) = [line.split()[0] for line in text.splitlines() if "OpIAdd" in line]
-    text = text.replace("OpMemberDecorate", f"OpDecorate {total} NoSignedWrap\nOpMemberDecorate")
+    text = spirv_text(body).replace("OpMemberDecorate", "OpDecorate %sum NoSignedWrap\nOpMemberDecorate")
     text = text.replace("OpMemoryModel", 'OpExtension "SPV_KHR_no_integer_wrap_decoration"\nOpMemoryModel')
     listing = disassemble(optimise(assemble(text), "-O"))
     assert "OpSelect " in listing
@@ -189,3 +187,71 @@ def test_a_lane_of_a_cooperative_vector_keeps_its_width():
         void main() { f = (coopvecNV<float, 5>(f) + coopvecNV<float, 5>(1.0))[i]; }"""
     output = optimise(compile_glsl(source), "-O", "--relax-float-ops", "--convert-relaxed-to-half")
     assert "OpVectorExtractDynamic %float" in disassemble(output)
+
+
+@pytest.mark.parametrize("flags", [["--inline-entry-points-exhaustive"], ["--scalar-replacement"], ["-O"]])
+def test_nothing_stores_to_a_table_that_is_not_writable(flags):
+    source = """#version 460
+        layout(binding = 0) buffer B { int b[]; };
+        int pick(int i) { const int rows[2][3] = {{4, 5, 6}, {7, 8, 9}}; return rows[i & 1][i & 2]; }
+        void main() { const int rows[2][2] = {{1, 2}, {3, 4}}; b[0] = pick(b[1]) + rows[b[2] & 1][b[3] & 1]; }"""
+    text = disassemble(compile_glsl(source, target_env="vulkan1.3"))
+    text = re.sub(r"(OpAccessChain \S+ %indexable_0) \S+", r"\1 %int_1", text)  # so that one row can be split off
+    module = assemble(text, target_env="vulkan1.3")
+    listing = disassemble(optimise(module, *flags))
+    tables = set(re.findall(r"OpDecorate (\S+) NonWritable", listing))
+    assert tables and not tables & set(re.findall(r"OpStore (\S+)", listing))
+    checked(module, *flags)
+
+
+@pytest.mark.parametrize("picked", ["%long %long 0 1 19", "%long %other 0 21 19"])
+def test_lanes_of_a_long_vector_are_not_undefined(picked):
+    declarations = "%wide = OpTypeVector %int 20"
+    body = f"""%long = OpCompositeConstruct %wide {"%x %y " * 10}
+        %other = OpIAdd %wide %long %long
+        %three = OpVectorShuffle %ivec3 {picked}
+        %last = OpCompositeExtract %int %three 2
+        OpStore %px %last
+        OpReturn"""
+    header = 'OpCapability Shader\nOpCapability LongVectorEXT\nOpExtension "SPV_EXT_long_vector"'
+    module = assemble(spirv_text(body, declarations).replace("OpCapability Shader", header), target_env="vulkan1.3")
+    output = optimise(module, "-O")
+    assert {"OpStore", "OpCompositeConstruct"} <= set(body_opcodes(output))
+    assert not re.search(r"OpUndef %(?!int\b)", disassemble(output))
+
+
+def test_a_value_that_is_uniform_only_under_its_branch_stays_there():
+    body = """%same = OpIEqual %bool %x %c8
+        OpSelectionMerge %end None
+        OpBranchConditional %same %then %end
+        %then = OpLabel
+        %sum = OpIAdd %int %x %c1
+        OpBranch %end
+        %end = OpLabel
+        %result = OpPhi %int %sum %then %y %entry
+        OpStore %px %result
+        OpReturn"""
+    module = assemble(spirv_text(body).replace("OpDecorate %B", "OpDecorate %sum Uniform\nOpDecorate %B"))
+    assert "OpBranchConditional" in checked(module)
+
+
+def test_atomics_on_a_local_image_follow_its_assignments():
+    source = """RWTexture2D<uint> first, second;
+        [numthreads(1, 1, 1)] void main(uint2 at : SV_DispatchThreadID) {
+            RWTexture2D<uint> image = first;
+            InterlockedAdd(image[at], 1);
+            image = second;
+            InterlockedAdd(image[at], 2);
+        }"""
+    module = compile_glsl(source, "comp", "-D", "-e", "main", "--amb")
+    listing = disassemble(optimise(module, "--legalize-hlsl", "-O"))
+    assert re.findall(r"OpImageTexelPointer \S+ (\S+)", listing) == ["%first", "%second"]
+
+
+def test_halves_are_not_unpacked_against_their_denormal_mode():
+    text = disassemble(glsl("uint tiny = 1u; b[o] = floatBitsToInt(unpackHalf2x16(tiny).x);"))
+    assert "OpExtInst" not in body_opcodes(optimise(assemble(text), "-O"))
+    text = text.replace("OpCapability Shader", "OpCapability Shader\nOpCapability DenormFlushToZero")
+    text = text.replace("OpSource ", "OpExecutionMode %main DenormFlushToZero 16\nOpSource ")
+    text = text.replace('"main" %gl_GlobalInvocationID', '"main" %gl_GlobalInvocationID %_')
+    assert "OpExtInst" in body_opcodes(optimise(assemble(text, target_env="vulkan1.2"), "-O"))

@@ -21,7 +21,8 @@ static uint32_t float_width(Inst *type) {
 }
 
 static uint32_t widths_used(const Inst *inst) {
-    return float_width(inst->type) | (inst->ref_count ? float_width(ir_ref(inst, 0)->type) : 0);
+    const uint32_t packed = inst->op == OpGlslPackHalf2x16 || inst->op == OpGlslUnpackHalf2x16 ? 16 : 0;
+    return packed | float_width(inst->type) | (inst->ref_count ? float_width(ir_ref(inst, 0)->type) : 0);
 }
 
 // ---- Execution modes and decorations ----

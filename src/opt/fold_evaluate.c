@@ -322,7 +322,7 @@ static Inst *evaluate_gather(Module *module, const Inst *inst, Inst *const *oper
         Inst *operand = operands[k];
         for (uint32_t i = 0; i < type_lanes(operand->type); i++) {
             Inst *lane = operand->type->op == OpTypeVector ? constant_member(module, operand, i) : operand;
-            if (!lane || count == COUNT_OF(lanes)) return NULL;
+            if (!lane || lane->type != inst->type->refs[0] || count == COUNT_OF(lanes)) return NULL;
             lanes[count++] = lane;
         }
     }

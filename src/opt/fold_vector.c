@@ -6,7 +6,7 @@
 //     %r = OpCompositeConstruct %vec3 %x %y %1      =>   %r = OpCompositeConstruct %vec3 %v %1
 #include "opt/fold_rules.h"
 
-enum { MAX_TRACE_STEPS = 16, MAX_OPTIONAL_OPERANDS = 4 };
+enum { MAX_TRACE_STEPS = 16, MAX_OPTIONAL_OPERANDS = 4, UNKNOWN_OPERAND = UINT16_MAX + 1 };
 
 static bool is_gather(const Inst *inst) {
     return inst->op == OpVectorShuffle || inst->op == OpCompositeConstruct || inst->op == OpCompositeInsert;
@@ -22,16 +22,18 @@ static Lane scalar_lane(Inst *scalar) {
     return (Lane){.scalar = scalar->op == OpUndef ? NULL : scalar};
 }
 
-// Which operand of a gather gives its lane `*index`, which becomes the lane of that operand. Past the last if none.
+// Which operand of a gather gives its lane `*index`, which becomes the lane of that operand. Past the last if none, and
+// UNKNOWN_OPERAND from a vector whose lanes hone does not count.
 static ALWAYS_INLINE uint32_t step_back(const Inst *gather, uint32_t *index) {
     if (gather->op == OpCompositeInsert) return gather->literal_count != 1 ? 2 : ir_literal(gather, 0) != *index;
     if (gather->op == OpVectorShuffle)
         *index = *index < gather->literal_count ? ir_literal(gather, *index) : UINT32_MAX;
     uint32_t operand = 0;
     for (; operand < gather->ref_count; operand++) {
-        const uint32_t lanes = type_lanes(ir_ref(gather, operand)->type);
-        if (*index < lanes) break;
-        *index -= lanes;
+        const Inst *type = ir_ref(gather, operand)->type;
+        if (UNLIKELY(type->op == OpTypeVectorIdEXT)) return UNKNOWN_OPERAND;
+        if (*index < type_lanes(type)) break;
+        *index -= type_lanes(type);
     }
     return operand;
 }
@@ -43,8 +45,9 @@ static Lane lane_of(Module *module, Inst *value, uint32_t index, uint32_t steps)
             if (member) return scalar_lane(member);
             return (Lane){.vector = value->op == OpUndef ? NULL : value, .index = index};
         }
+        const Lane here = {.vector = value, .index = index};
         const uint32_t operand = step_back(value, &index);
-        if (operand >= value->ref_count) return (Lane){0};
+        if (operand >= value->ref_count) return operand == UNKNOWN_OPERAND ? here : (Lane){0};
         value = ir_ref(value, operand);
     }
     return scalar_lane(value);
@@ -200,6 +203,7 @@ static bool make_plan(Folder *folder, Plan *plan, const Inst *inst, uint32_t ope
     for (uint32_t i = 0; i < plan->count; i++) {
         uint32_t index = i;
         const uint32_t operand = step_back(inst, &index);
+        if (operand == UNKNOWN_OPERAND) return false;
         const uint32_t steps = operand < MAX_OPTIONAL_OPERANDS && opened >> operand & 1 ? MAX_TRACE_STEPS : 0;
         plan->lanes[i] =
             operand < inst->ref_count ? lane_of(plan->module, inst->refs[operand], index, steps) : (Lane){0};

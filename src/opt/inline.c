@@ -39,13 +39,14 @@ static BlockVector copy_body(Inliner *inliner, const Inst *call, const Function 
     return inliner->copy;
 }
 
-// An initialiser becomes a store, since the call may run more than once.
+// An initialiser becomes a store, since the call may run more than once, unless nothing may change the variable.
 static void move_variables(Inliner *inliner, Block *from, Inst *call) {
     while (is_variable(from->first)) {
         Inst *variable = from->first;
         ir_unlink(variable);
         ir_insert_before(inliner->caller->entry->first, variable);
-        if (variable->ref_count > (variable->op == OpUntypedVariableKHR)) {
+        if (variable->ref_count > (variable->op == OpUntypedVariableKHR) &&
+            !is_decorated(inliner->module, variable, DecorationNonWritable)) {
             Inst *value = ir_ref(variable, variable->ref_count - 1U);
             variable->ref_count--;
             ir_literals(variable)[0] = StorageClassFunction;

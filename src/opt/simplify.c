@@ -59,9 +59,14 @@ static NEVER_INLINE void size_table(Simplifier *simplifier, uint32_t least) {
         if (old[i]) *find_value(simplifier, old[i]) = old[i];
 }
 
-// Invocations leave a loop in different iterations, so a derivative from inside it says nothing about them outside.
-static bool is_in_loop_of(const Inst *earlier, const Inst *inst) {
-    const Block *loop = block_own_loop(earlier->block);
+// For an instruction that `earlier` equals and dominates.
+static bool still_holds(const Inst *earlier, const Inst *inst) {
+    if (inst->op == OpImageTexelPointer) { // before legalisation, its variable may since have been given another image
+        const uint32_t storage = type_storage_class(inst->refs[0]->type);
+        return storage != StorageClassFunction && storage != StorageClassPrivate;
+    }
+    // Invocations leave a loop in different iterations, so a derivative from inside it says nothing about them outside.
+    const Block *loop = op_has(inst->op, TRAIT_GRADIENT) ? block_own_loop(earlier->block) : NULL;
     return !loop || construct_contains(loop, inst->block);
 }
 
@@ -71,9 +76,7 @@ static ALWAYS_INLINE Inst *number(Simplifier *simplifier, Inst *inst) {
         size_table(simplifier, 4 * simplifier->value_mask);
     Inst **slot = find_value(simplifier, inst);
     Inst *earlier = *slot;
-    if (earlier && block_dominates(earlier->block, inst->block) &&
-        (!op_has(inst->op, TRAIT_GRADIENT) || is_in_loop_of(earlier, inst)))
-        return earlier;
+    if (earlier && block_dominates(earlier->block, inst->block) && still_holds(earlier, inst)) return earlier;
     simplifier->value_count += !earlier;
     *slot = inst;
     return NULL;

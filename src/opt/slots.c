@@ -1,6 +1,7 @@
 #include "opt/slots.h"
 
 #include "analysis/cfg.h"
+#include "ir/annotations.h"
 #include "ir/hash.h"
 
 // Splitting costs an instruction per leaf at each whole access. Past this many for each access, a wide aggregate stays
@@ -259,6 +260,7 @@ static Inst *variable_for_part(Slots *slots, const Slot *slot) {
     }
     variable->flags = whole->flags & (FLAG_RELAXED | FLAG_TEMPORARY | FLAG_DECORATED);
     variable->annotations = whole->annotations;
+    decoration_remove(module, variable, NO_MEMBER, DecorationNonWritable); // its initial value is stored
     return variable;
 }
 

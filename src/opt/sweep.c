@@ -79,6 +79,7 @@ static bool need_operand_lanes(Sweeper *sweeper, const Inst *inst, uint32_t lane
     } else if (lanes != ALL_LANES && inst->op == OpCompositeConstruct) {
         for (uint32_t i = 0; i < inst->ref_count; i++) {
             Inst *part = ir_ref(inst, i);
+            if (part->type->op == OpTypeVectorIdEXT) return false;
             const uint32_t own = lanes & ((1U << type_lanes(part->type)) - 1);
             need(sweeper, part, own && !is_vector(part) ? ALL_LANES : own);
             lanes >>= type_lanes(part->type);

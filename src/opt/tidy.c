@@ -111,7 +111,8 @@ static uint32_t speculation_cost(const Tidier *tidier, const Block *arm, const B
     if (!is_lone_arm(tidier, arm) || block_successor(arm, 0) != merge) return UINT16_MAX;
     uint32_t cost = 0;
     for (const Inst *inst = arm->first; inst != arm->last && cost <= MAX_FLATTENED; inst = inst->next)
-        if (!op_has(inst->op, TRAIT_DEBUG)) cost += op_has(inst->op, TRAIT_SPECULATABLE) ? 1 : UINT16_MAX;
+        if (!op_has(inst->op, TRAIT_DEBUG)) // a decoration such as Uniform may hold only under the branch
+            cost += op_has(inst->op, TRAIT_SPECULATABLE) && !(inst->flags & FLAG_DECORATED) ? 1 : UINT16_MAX;
     return cost;
 }
 
