@@ -14,12 +14,16 @@ TOP = """struct Range { int low; int high; };
         if (by > 3) return by * b[1];
         return by / 3;
     }
+    int vanishes(int given) { return given; }
     int twice(int start) {
         int first = widen(start);
         return widen(first & 7);
     }"""
 BODY = """calls = b[o + 3];
-    int unused = bitCount(b[o]);
+    int unused = bitCount(b[o]), lost = 5, brief = 1;
+    brief = vanishes(2);
+    b[o + 4] = 0;
+    lost = findLSB(b[o]);
     Range range = Range(b[o], b[o + 1]);
     int sum = twice(range.low);
     [[unroll]] for (int i = 0; i < 2; i++) sum += twice(i + range.high);
@@ -80,7 +84,13 @@ def test_promoted_variables_keep_their_values(listing):
 
 
 def test_a_value_that_is_gone_is_said_to_be(listing):
-    assert listing.values("unused") == ["OpUndef"]
+    assert listing.values("lost") == ["OpConstant", "OpUndef"]
+
+
+def test_values_that_no_debugger_could_show_are_left_out(listing):
+    assert listing.values("brief") == ["OpConstant"]
+    assert not listing.values("given")
+    assert not listing.values("unused")
 
 
 def test_an_inlined_instruction_keeps_its_line():

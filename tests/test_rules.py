@@ -200,7 +200,8 @@ def test_nothing_stores_to_a_table_that_is_not_writable(flags):
     module = assemble(text, target_env="vulkan1.3")
     listing = disassemble(optimise(module, *flags))
     tables = set(re.findall(r"OpDecorate (\S+) NonWritable", listing))
-    assert tables and not tables & set(re.findall(r"OpStore (\S+)", listing))
+    assert tables
+    assert not tables & set(re.findall(r"OpStore (\S+)", listing))
     checked(module, *flags)
 
 

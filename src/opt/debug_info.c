@@ -7,6 +7,11 @@
 // literal.
 static uint32_t outer_call_index(const Inst *inlined_at) { return inlined_at->literal_count > 1 ? 2 : 3; }
 
+static Inst *outer_call(const Inst *inlined_at) {
+    const uint32_t index = outer_call_index(inlined_at);
+    return index < inlined_at->ref_count ? ir_ref(inlined_at, index) : NULL;
+}
+
 static Inst *with_outer_call(Module *module, const Inst *inlined_at, Inst *outer) {
     Inst *refs[4];
     uint32_t count = 0;
@@ -35,8 +40,7 @@ static Inst *extend_chain(Cloner cloner, Inst *inlined_at, Inst *call) {
     while (inlined_at && inlined_at->mark != cloner.mark) {
         clone_set(cloner, inlined_at, call); // ends a chain that is a cycle
         VECTOR_PUSH(module->scratch, chain, inlined_at);
-        const uint32_t outer = outer_call_index(inlined_at);
-        inlined_at = outer < inlined_at->ref_count ? ir_ref(inlined_at, outer) : NULL;
+        inlined_at = outer_call(inlined_at);
     }
     Inst *copy = inlined_at ? inlined_at->note.inst : call;
     while (chain.count) {
@@ -126,4 +130,63 @@ void debug_declare_privates(Module *module, Function *entry_point) {
                 REFS(as_local_record(module, global, scope), variable, expression), NO_LITERALS)
             ->location = location;
     }
+}
+
+// ---- Pruning ----
+
+// Marks each inlined call that has code left, and each source variable that ever has a value.
+static void mark_visible(const Module *module, const Function *function, uint32_t visible) {
+    for (uint32_t i = 0; i < function->order.count; i++)
+        for (const Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
+            if (op_has(inst->op, TRAIT_DEBUG)) {
+                if (ir_ref(inst, 1)->op != OpUndef) ir_ref(inst, 0)->mark = visible;
+                continue;
+            }
+            Inst *call = module->locations.items[inst->location].inlined_at;
+            for (; call && call->mark != visible; call = outer_call(call)) call->mark = visible;
+        }
+}
+
+// Does `later` describe the part of the variable that `earlier` does, or more?
+static bool covers(const Inst *later, const Inst *earlier) {
+    if (later->ref_count > earlier->ref_count) return false;
+    for (uint32_t i = 2; i < later->ref_count; i++)
+        if (ir_ref(later, i) != ir_ref(earlier, i)) return false;
+    return true;
+}
+
+// A debugger stops only at code, so of the values that a variable takes in between it sees the last.
+static void prune_block(Module *module, const Block *block, uint32_t visible) {
+    const uint32_t described = ir_new_mark(module); // on a variable whose note is its latest record in this block
+    Inst *code = NULL;
+    for (Inst *inst = block->first; inst; inst = inst->next) {
+        if (inst->op != OpDebugValue) {
+            if (inst->op != OpPhi && !is_variable(inst)) code = inst;
+            continue;
+        }
+        const Location own = module->locations.items[inst->location];
+        Inst *variable = ir_ref(inst, 0);
+        Inst *earlier = variable->mark == described ? variable->note.inst : NULL;
+        if (earlier && !(debug_same_frame(module, earlier, inst) && covers(inst, earlier))) earlier = NULL;
+        if (variable->mark < visible || (own.inlined_at && own.inlined_at->mark < visible) ||
+            (earlier && earlier->ref_count == inst->ref_count && ir_ref(earlier, 1) == ir_ref(inst, 1))) {
+            ir_remove(inst);
+            continue;
+        }
+        if (earlier && earlier->note.inst == code) ir_remove(earlier);
+        variable->mark = described;
+        variable->note.inst = inst;
+        inst->note.inst = code;
+        Location line = module->locations.items[code ? code->location : 0];
+        line.scope = own.scope;
+        line.inlined_at = own.inlined_at;
+        inst->location = location_add(module, line);
+    }
+}
+
+void debug_prune(Module *module, const Function *function) {
+    if (!module->ext_sets[EXT_SHADER_DEBUG] && !module->ext_sets[EXT_OPENCL_DEBUG]) return;
+    const uint32_t visible = ir_new_mark(module);
+    mark_visible(module, function, visible);
+    for (uint32_t i = 0; i < function->order.count; i++) prune_block(module, function->order.items[i], visible);
 }

@@ -17,4 +17,7 @@ void debug_emit_value(Module *module, const Inst *declare, Inst *position, Inst 
 // described once it is promoted.
 void debug_declare_privates(Module *module, Function *entry_point);
 
+// Removes the values that no debugger could show, and lets the others take the line of the code before them.
+void debug_prune(Module *module, const Function *function);
+
 #endif

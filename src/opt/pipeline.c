@@ -124,6 +124,7 @@ static void finish_function(Pipeline *pipeline) {
         sweep(module, pipeline->function, pipeline->privates);
     checkpoint(pipeline, "localize_handles");
     cfg_update(module, pipeline->function);
+    if (pipeline->engines & ENGINE_SWEEP) debug_prune(module, pipeline->function);
     if (!pipeline->function->is_entry_point) share_privates(pipeline);
 }
 
