@@ -93,3 +93,10 @@ def test_a_parameter_that_another_can_change_stays_a_pointer():
     small = optimise(assemble(text), "-Os")
     assert body_opcodes(small).count("OpFunctionCall") == 3
     assert_same(assemble(text), small)
+
+
+def test_a_function_that_is_left_with_one_call_is_inlined():
+    module = compile_glsl(f"""{HEADER}
+        int mixed(int r) {{ {MIXER} return r; }}
+        void main() {{ bool twice = false; b[7] = mixed(a[0]); if (twice) b[6] = mixed(a[1]) + mixed(a[2]); }}""")
+    assert "OpFunctionCall" not in body_opcodes(optimise(module, "-Os"))

@@ -155,21 +155,25 @@ static void optimize_function(Pipeline *pipeline, InlinePlan *plan, Function *fu
     if (!inlined || node->pinned) finish_function(pipeline);
 }
 
-static void drop_unused_functions(Module *module) {
+// Returns true if a function that had several calls is left with one.
+static bool drop_unused_functions(Module *module, const InlinePlan *plan) {
     const ArenaMark scratch = arena_mark(module->scratch);
     const CallGraph graph = call_graph_build(module, module->scratch, false);
     uint32_t kept = 0;
+    bool has_lone_call = false;
     for (uint32_t i = 0; i < module->functions.count; i++) {
         if (!graph.nodes[i].used) continue;
+        has_lone_call |= graph.nodes[i].call_sites == 1 && i < plan->count && plan->graph.nodes[i].call_sites > 1;
         module->functions.items[i]->index = kept;
         module->functions.items[kept++] = module->functions.items[i];
     }
     module->functions.count = kept;
     arena_release(module->scratch, scratch);
+    return has_lone_call;
 }
 
-void pipeline_run(Module *module, const hone_options *options, uint32_t engines) {
-    engines = legalize_prepare(module, engines);
+// Returns true if more could now be inlined for size.
+static bool optimize_functions(Module *module, uint32_t engines) {
     Pipeline pipeline = {module, engines, .privates_allowed = !module_has_capability(module, CapabilityLinkage)};
     for (uint32_t i = 0; i < module->functions.count; i++)
         if (module->functions.items[i]->address_taken) pipeline.privates_allowed = false;
@@ -180,7 +184,13 @@ void pipeline_run(Module *module, const hone_options *options, uint32_t engines)
         for (uint32_t i = 0; i < functions.count; i++)
             if (functions.items[i]->is_entry_point == entries) optimize_function(&pipeline, &plan, functions.items[i]);
     for (uint32_t i = 0; i < pipeline.shared.count; i++) pipeline.shared.items[i]->flags &= (uint16_t)~FLAG_SHARED;
-    if (engines & (ENGINE_INLINE | ENGINE_DROP_UNUSED) && module->functions.count > 1) drop_unused_functions(module);
+    return engines & (ENGINE_INLINE | ENGINE_DROP_UNUSED) && module->functions.count > 1 &&
+           drop_unused_functions(module, &plan) && engines & ENGINE_FOR_SIZE;
+}
+
+void pipeline_run(Module *module, const hone_options *options, uint32_t engines) {
+    engines = legalize_prepare(module, engines);
+    for (uint32_t repeats = 0; optimize_functions(module, engines) && repeats < MAX_REPEATS;) repeats++;
     if (engines & ENGINE_LEGALIZE) flatten_descriptor_arrays(module, options, NULL);
 }
 
