@@ -13,6 +13,14 @@ from pathlib import Path
 from support import BUILD, DATA, DEPS, ROOT, read_table, run
 
 
+def link_generator(compiler: str, library: list[Path], program: Path) -> Path:
+    """Links the objects of hone-random with another build of the library."""
+    others = [BUILD / "tests/toolkit/libtoolkit.a", DEPS / "tools/lib/libSPIRV-Tools.so", "-lm"]
+    search = f"-Wl,-rpath,{DEPS / 'tools/lib'}"
+    run(compiler, *BUILD.glob("tests/random/**/*.o"), *library, *others, search, "-o", program)
+    return program
+
+
 def build_with(source: Path, text: str, folder: Path) -> Path:
     """Links hone-random with `text` in place of one file of the library."""
     commands = json.loads((BUILD / "compile_commands.json").read_text())
@@ -21,10 +29,7 @@ def build_with(source: Path, text: str, folder: Path) -> Path:
     (folder / source.name).write_text(text)
     options += ["-w", "-O0", "-include", BUILD / "hone_prefixes.h", "-I", source.parent]
     run(compiler, *options, "-c", folder / source.name, "-o", folder / "planted.o")
-    objects = [folder / "planted.o", *BUILD.glob("tests/random/**/*.o")]
-    libraries = [BUILD / "libhone.a", BUILD / "tests/toolkit/libtoolkit.a", DEPS / "tools/lib/libSPIRV-Tools.so", "-lm"]
-    run(compiler, *objects, *libraries, f"-Wl,-rpath,{DEPS / 'tools/lib'}", "-o", folder / "planted")
-    return folder / "planted"
+    return link_generator(compiler, [folder / "planted.o", BUILD / "libhone.a"], folder / "planted")
 
 
 def try_fault(row: dict[str, str], count: int) -> tuple[str, str]:
@@ -35,7 +40,7 @@ def try_fault(row: dict[str, str], count: int) -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         program = build_with(source, text.replace(row["right"], row["wrong"], 1), Path(folder))
         result = run(program, "--count", count, "--stop", status=None)
-    return "caught" if result.returncode else "missed", result.stdout.partition("\n")[0]
+    return ("caught", result.stdout.partition("\n")[0]) if result.returncode else ("missed", f"in {count} programs")
 
 
 def main() -> int:

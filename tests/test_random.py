@@ -5,7 +5,8 @@ from array import array
 import pytest
 
 from execution import execute
-from support import BUILD, DATA, read_table, run
+from plant_faults import link_generator
+from support import BUILD, DATA, ROOT, SANITIZED, read_table, run
 
 RANDOM = BUILD / "hone-random"
 BINDINGS, BUFFER_WORDS = 4, 512
@@ -42,5 +43,27 @@ def test_the_interpreter_agrees_with_a_device(seed, tmp_path):
         assert result == expected[: len(result)], name
 
 
-def test_ids_order_rounding_and_a_second_run_change_nothing():
-    assert " 0 faults" in run(RANDOM, "--flags", "-O", "--count", 300, "--properties").stdout
+@pytest.mark.parametrize("flags", [["--flags", "-O"], []], ids=["-O", "any flags"])
+def test_ids_order_rounding_and_a_second_run_change_nothing(flags):
+    assert " 0 faults" in run(RANDOM, *flags, "--count", 300, "--properties").stdout
+
+
+@pytest.mark.skipif(SANITIZED, reason="the build without sanitizers covers it")
+def test_gcc_and_clang_give_the_same_bytes(tmp_path):
+    """They evaluate arguments in opposite orders, and so would number new instructions differently."""
+    other = "gcc" if b"clang version" in RANDOM.read_bytes() else "clang-14"
+    options = [
+        "-std=c11",
+        "-ffp-contract=off",
+        "-include",
+        BUILD / "hone_prefixes.h",
+        "-I",
+        ROOT / "include",
+        "-I",
+        ROOT / "src",
+    ]
+    run(other, *options, "-r", *ROOT.glob("src/**/*.c"), "-o", tmp_path / "library.o")
+    program = link_generator(other, [tmp_path / "library.o"], tmp_path / "random")
+    ours, theirs = (run(each, "--count", 500).stdout.splitlines()[0] for each in (RANDOM, program))
+    assert ours.startswith("outputs hash to")
+    assert ours == theirs

@@ -59,7 +59,13 @@ static uint32_t insert(Type *type, uint32_t depth) {
     operands.at[0] = expression(part, depth);
     if (type->kind == VECTOR && one_in(4))
         return OP(VectorInsertDynamic, type, operands.at[1], operands.at[0], index_below(type->count, depth));
-    return define(&g.builder, &g.builder.code, SpvOpCompositeInsert, type->id, operands);
+    const uint32_t changed = define(&g.builder, &g.builder.code, SpvOpCompositeInsert, type->id, operands);
+    if (!one_in(2)) return changed;
+    Words next = LIST(0, changed, operands.at[2]); /* again into the same member */
+    part = part_type(type, operands.at[2]);
+    if (part->count) part = choose_part(part, &next);
+    next.at[0] = expression(part, 0);
+    return define(&g.builder, &g.builder.code, SpvOpCompositeInsert, type->id, next);
 }
 
 static uint32_t fill_undefined(Type *type) {

@@ -93,7 +93,7 @@ int main(int argc, char **argv) {
         {"without", 1, NULL, 'w'}, {"stop", 0, NULL, 't'},       {"shrink", 1, NULL, 's'},
         {"export", 1, NULL, 'e'},  {"properties", 0, NULL, 'p'}, {0}};
     Trial trial = {.plan.seed = 1};
-    uint64_t count = 1000, done = 0, faults = 0, words = 0;
+    uint64_t count = 1000, done = 0, faults = 0, words = 0, digest = 0;
     const char *shrunk = NULL, *exported = NULL;
     bool stop = false;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -118,6 +118,9 @@ int main(int argc, char **argv) {
     for (; done < count && !(stop && faults); done++, trial.plan.seed++, pool_release()) {
         Outcome outcome = check(trial);
         words += outcome.before.stages[0].count + outcome.before.stages[1].count;
+        for (uint32_t i = 0; i < outcome.after.stage_count; i++)
+            for (uint32_t k = 0; k < outcome.after.stages[i].count; k++)
+                digest = mix(digest, outcome.after.stages[i].at[k]);
         if (exported) export_program(exported, trial.plan.seed, &outcome);
         if (!outcome.fault) continue;
         faults++;
@@ -130,6 +133,7 @@ int main(int argc, char **argv) {
         write_program(shrunk, trial.plan.seed, &outcome.before, "");
         write_program(shrunk, trial.plan.seed, &outcome.after, ".out");
     }
+    printf("outputs hash to %016" PRIx64 "\n", digest);
     printf("%" PRIu64 " programs of %" PRIu64 " words on average, %" PRIu64 " faults, %.1f CPU seconds\n", done,
            words / MAX(done, 1), faults, cpu_seconds());
     return faults != 0;

@@ -158,6 +158,18 @@ static void carried_over(Type *type) {
     store(was_set, splat(g.boolean, 1));
 }
 
+/* An array that must stay in memory, inside structs that need not. */
+static void buried_array(void) {
+    Type *array = composite_type(ARRAY, g.word, 3), *inner = struct_type((Type *[]){g.word, array}, 2);
+    Type *outer = struct_type((Type *[]){inner, g.word}, 2);
+    const Item variable = local_variable(outer, 0);
+    fill(variable);
+    const uint32_t index = index_below(3, 1), zero = number(0), one = number(1);
+    const uint32_t type = pointer_type(SpvStorageClassFunction, g.word->id);
+    observe(g.word, OP(Load, g.word, COMPUTE(&g.builder, SpvOpAccessChain, type, variable.id, zero, one, index)));
+    offer(&g.places, variable);
+}
+
 static void odd_statement(void) {
     Type *type = any_type();
     const uint32_t choice = roll(8);
@@ -167,6 +179,8 @@ static void odd_statement(void) {
         carried_over(type);
     else if (choice == 1 && g.here.may_return)
         impossible();
+    else if (choice == 3 && with(WITH_AGGREGATES) && one_in(2))
+        buried_array();
     else if (with(WITH_ODD_SHAPES))
         (choice < 4 ? split_block : leave)();
 }
