@@ -20,6 +20,10 @@ foreach(source IN LISTS api_tests)
   set_tests_properties(api_${name} PROPERTIES ENVIRONMENT UBSAN_OPTIONS=halt_on_error=1)
 endforeach()
 
+target_sources(api_compat PRIVATE ${PROJECT_SOURCE_DIR}/compat/spirv_tools.c)
+target_include_directories(api_compat PRIVATE ${PROJECT_SOURCE_DIR}/compat/include)
+target_link_options(api_compat PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
+
 # test_compat.py builds this as a user would. The target only tells the linter its flags.
 add_library(compat_from_c OBJECT EXCLUDE_FROM_ALL compat/from_c.c)
 target_link_libraries(compat_from_c PRIVATE hone_spirv_tools)

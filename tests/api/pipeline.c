@@ -45,6 +45,7 @@ static int set_up(void **state) {
     hone_context_destroy(context);
     f->context = hone_context_create(NULL);
     f->options = hone_options_create(NULL);
+    assert_int_equal(hone_options_add(f->options, "-O"), HONE_OK);
     return 0;
 }
 
@@ -67,14 +68,15 @@ static hone_status specialize_set(hone_context *context, const hone_prepared *pr
     return hone_specialize(context, prepared, &(hone_spec_info){3, entries, sizeof(data), &data}, output);
 }
 
-// Returns NULL if any output differs.
+// Returns NULL if any output differs. The threads share options too.
 static void *specialize_repeatedly(void *data) {
     Fixture *f = data;
     hone_context *context = hone_context_create(NULL);
     for (int i = 0; i < SETS * ROUNDS && data; i++) {
         hone_bytes output;
         if (specialize_set(context, f->prepared, i % SETS, &output) != HONE_OK ||
-            memcmp(output.data, f->expected[i % SETS], output.size) != 0)
+            memcmp(output.data, f->expected[i % SETS], output.size) != 0 ||
+            hone_optimize(context, f->vertex.data, f->vertex.size, f->options, &output) != HONE_OK)
             data = NULL;
     }
     hone_context_destroy(context);
@@ -151,6 +153,8 @@ static void each_allocation_may_fail(void **state) {
         if (status == HONE_OK)
             status = hone_link(context, (hone_bytes[]){f->vertex, f->fragment}, 2, f->options, HONE_LINK_PACK, &linked);
         assert_int_equal(status, budget.left < 0 ? HONE_ERROR_MEMORY : HONE_OK);
+        if (status != HONE_OK) // the context is still of use
+            assert_int_equal(specialize_set(context, prepared ? prepared : f->prepared, 1, &output), HONE_OK);
         hone_context_destroy(context);
         hone_prepared_destroy(prepared);
         assert_int_equal(budget.held, 0);
