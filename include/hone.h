@@ -379,7 +379,7 @@ HONE_API hone_status hone_prepare(hone_context *context, const void *input, size
 
 /* Points `output` at the optimised module in which each specialisation constant is fixed: at its value in `values`, or
  * else at its default. `values` may be NULL. As in Vulkan, an entry whose id the module lacks has no effect. An entry
- * of the wrong size or outside `data`, or a value that leaves an array no elements, gives HONE_ERROR_ARGUMENT. */
+ * of the wrong size or outside `data`, or a value that would make the module invalid, gives HONE_ERROR_ARGUMENT. */
 HONE_API hone_status hone_specialize(hone_context *context, const hone_prepared *prepared, const hone_spec_info *values,
                                      hone_bytes *output);
 

@@ -81,6 +81,53 @@ def test_arrays_of_arrays_are_flattened(flag):
     assert_same(compile_glsl(flat), optimise(compile_glsl(nested), flag), seeds=(1, 2, 3, 4))
 
 
+def test_split_input_attachments_take_consecutive_indices():
+    source = """#version 450
+        layout(input_attachment_index = 1, binding = 4) uniform subpassInput layers[3];
+        layout(location = 0) out vec4 colour;
+        void main() { colour = subpassLoad(layers[0]) + subpassLoad(layers[2]); }"""
+    text = disassemble(optimise(compile_glsl(source, "frag"), "--descriptor-scalar-replacement"))
+    assert sorted(re.findall(r"%layers_(\d)_ InputAttachmentIndex (\d)", text)) == [("0", "1"), ("2", "3")]
+
+
+@pytest.mark.parametrize(
+    "flag", ["--replace-desc-array-access-using-var-index", "--descriptor-scalar-replacement", "-O"]
+)
+def test_block_match_images_stay_decorated(flag):
+    source = """#version 450
+        #extension GL_QCOM_image_processing : require
+        #extension GL_QCOM_image_processing2 : require
+        layout(binding = 0) uniform Settings { uint which; };
+        layout(binding = 1) uniform texture2D pictures[2];
+        layout(binding = 3) uniform sampler samplers[2];
+        layout(binding = 5) uniform sampler2D targets[2];
+        layout(binding = 7) uniform sampler2DArray weights[2];
+        layout(binding = 9) uniform sampler2D plain;
+        layout(location = 0) out vec4 colour;
+        void main() {
+            const uvec2 at = uvec2(0), size = uvec2(4);
+            colour = textureBlockMatchWindowSADQCOM(
+                targets[which], at, sampler2D(pictures[which], samplers[1]), at, size);
+            colour += textureWeightedQCOM(plain, vec2(0), weights[which]);
+        }"""
+    module = compile_glsl(source, "frag", target_env="vulkan1.2")
+    assert "BlockMatchSamplerQCOM" in disassemble(optimise(module, flag))
+
+
+@pytest.mark.parametrize("index", ["uint", "int8_t", "uint64_t"])
+def test_a_switch_takes_any_index_and_storage_only_types(index):
+    source = f"""#version 450
+        #extension GL_EXT_shader_16bit_storage : require
+        #extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
+        #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+        #extension GL_EXT_shader_64bit_indexing : require
+        layout(binding = 0) buffer Results {{ vec2 result; uint which; }};
+        layout(binding = 1) readonly buffer Table {{ f16vec2 row; }} tables[130];
+        void main() {{ result = vec2(tables[{index}(which)].row); }}"""
+    output = optimise(compile_glsl(source), "--replace-desc-array-access-using-var-index")
+    assert body_opcodes(output).count("OpLoad") == 131
+
+
 COMPUTE = """
 OpCapability Shader
 OpMemoryModel Logical GLSL450

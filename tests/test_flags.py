@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support import BUILD, EXAMPLE, ROOT, SANITIZED, count_instructions, hone, optimise, run, tool
+from support import BUILD, DATA, EXAMPLE, ROOT, SANITIZED, count_instructions, hone, optimise, run, tool
 
 PEER_HELP = tool("spirv-opt", "--help").stdout
 HEADER = (ROOT / "compat/include/spirv-tools/optimizer.hpp").read_text()
@@ -22,12 +22,25 @@ def test_every_flag_of_spirv_opt_and_of_the_header_is_known():
     assert [flag for flag in sorted(flags) if "unknown" in hone("opt", flag, status=None).stderr] == []
 
 
-@pytest.mark.parametrize("recipe", ["-O", "-Os", "--legalize-hlsl"])
-def test_a_recipe_can_be_spelled_out(recipe):
+def spelled_out(recipe):
     section = re.split(r"^  -", PEER_HELP.split(f"\n  {recipe}\n")[1], flags=re.MULTILINE)[0]
     flags = ["--" + FLAG_OF_PASS.get(name, name) for name in re.findall(r"^\t\t(\S+)", section, re.MULTILINE)]
     assert len(flags) > 25
-    assert count_instructions(optimise(EXAMPLE, *flags)) <= 1.05 * count_instructions(optimise(EXAMPLE, recipe))
+    return flags
+
+
+@pytest.mark.parametrize("recipe", ["-O", "-Os", "--legalize-hlsl"])
+def test_a_recipe_can_be_spelled_out(recipe):
+    assert count_instructions(optimise(EXAMPLE, *spelled_out(recipe))) <= 1.05 * count_instructions(
+        optimise(EXAMPLE, recipe)
+    )
+
+
+def test_legalisation_spelled_out_makes_all_repairs_and_the_check():
+    flags = spelled_out("--legalize-hlsl")
+    optimise(DATA / "legalize/repairs/offset-and-texel-pointer.spv", *flags)
+    never_set = next((DATA / "legalize").glob("bad-*-never-set.spv"))
+    assert "is never set" in hone("opt", *flags, never_set, "-o", "-", status=2).stderr
 
 
 @pytest.mark.parametrize(

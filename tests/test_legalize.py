@@ -117,3 +117,40 @@ def test_non_uniform_is_on_what_each_access_uses(name, maker):
     resources = re.findall(rf"(%\d+) = {maker} ", text)
     assert len(resources) == 2
     assert set(resources) <= set(re.findall(r"OpDecorate (%\d+) NonUniform", text))
+
+
+def repaired(name: str, *flags: str) -> str:
+    return disassemble(optimise(FOLDER / "repairs" / f"{name}.spv", *flags))
+
+
+def test_an_access_through_a_buffer_address_says_its_alignment():
+    text = repaired("buffer-address", "--legalize-hlsl")
+    assert set(re.findall(r"OpStore .* Aligned (\d+)", text)) == {"4", "8"}
+
+
+def test_a_non_uniform_index_brings_its_capabilities():
+    kinds = re.findall(
+        r"OpCapability (\w+)ArrayNonUniformIndexing", repaired("non-uniform-parameter", "--legalize-hlsl")
+    )
+    assert sorted(kinds) == ["SampledImage", "StorageBuffer", "StorageTexelBuffer"]
+
+
+def test_each_split_buffer_names_its_own_counter():
+    text = repaired("counter-array", "--legalize-hlsl", "--descriptor-scalar-replacement")
+    assert sorted(re.findall(r"%lists_(\d)_ CounterBuffer %counter_var_lists_(\d)_", text)) == [("0", "0"), ("1", "1")]
+
+
+def test_critical_sections_are_lifted_out_of_calls():
+    text = repaired("interlock-in-callee", "--dedupe-interlock-invocation")
+    order = re.findall(r"Op(Begin|End)InvocationInterlock|OpFunctionCall %void %(src_main)", text)
+    assert ["".join(each) for each in order] == ["Begin", "src_main", "End"]
+
+
+@pytest.mark.parametrize(("index", "is_copied"), [("varies", True), ("constants.which", False)])
+def test_push_constants_are_indexed_only_uniformly(index, is_copied):
+    source = f"""#version 450
+        layout(push_constant) uniform Constants {{ vec4 colours[4]; uint which; }} constants;
+        layout(location = 0) flat in uint varies;
+        layout(location = 0) out vec4 colour;
+        void main() {{ vec4 copy[4] = constants.colours; colour = copy[{index}]; }}"""
+    assert ("OpTypePointer Function" in disassemble(optimise(compile_glsl(source, "frag"), "-O"))) == is_copied

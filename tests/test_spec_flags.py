@@ -5,7 +5,7 @@ import re
 import pytest
 
 from execution import Side, assert_same
-from support import assemble, compile_glsl, disassemble, hone, optimise, tool
+from support import BUILD, assemble, compile_glsl, disassemble, hone, optimise, run, tool, validate
 
 TYPES = "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
 
@@ -135,3 +135,67 @@ def test_types_that_become_equal_are_merged():
     module = compile_glsl(source, target_env="vulkan1.3")
     assert disassemble(module).count("OpTypeCooperativeMatrixKHR") == 2
     assert disassemble(optimise(module, "--freeze-spec-const")).count("OpTypeCooperativeMatrixKHR") == 1
+
+
+SIZED = """#version 450
+layout(constant_id = 0) const int N = 2;
+layout(binding = 0) buffer Results { vec4 result; };
+"""
+FORBIDDEN = {
+    "a size below 1": ("comp", "layout(local_size_x_id = 0) in; void main() { result.x = N; }", 1, 0),
+    "does not divide into quads": (
+        "comp",
+        "#extension GL_KHR_compute_shader_derivatives : require\n"
+        "layout(local_size_x_id = 0, local_size_y = 2, derivative_group_quadsKHR) in; void main() {}",
+        4,
+        3,
+    ),
+    "members that overlap": (
+        "comp",
+        "layout(binding = 1) uniform U { vec4 a[N]; layout(offset = 64) vec4 b; }; void main() { result = a[0] + b; }",
+        4,
+        5,
+    ),
+    "elements that overlap": (
+        "comp",
+        "struct S { vec4 a[N]; }; layout(binding = 1) uniform U { S s[3]; }; void main() { result = s[1].a[0]; }",
+        2,
+        3,
+    ),
+    "locations that another has": (
+        "vert",
+        "layout(location = 0) in vec4 a[N]; layout(location = 3) in vec4 b; void main() { result = a[0] + b; }",
+        3,
+        4,
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FORBIDDEN)
+def test_values_that_give_an_invalid_module_are_refused(fault):
+    stage, source, allowed, forbidden = FORBIDDEN[fault]
+    module = compile_glsl(SIZED + source, stage)
+    optimise(module, f"--set-spec-const-default-value=0:{allowed}", "--freeze-spec-const")
+    flags = [f"--set-spec-const-default-value=0:{forbidden}", "--freeze-spec-const"]
+    assert fault in hone("opt", *flags, "-", "-o", "-", stdin=module, status=2).stderr
+    validate(run(BUILD / "example-specialize", f"0:{allowed:08x}", stdin=module, text=False).stdout)
+    assert fault in run(BUILD / "example-specialize", f"0:{forbidden:08x}", stdin=module, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("value", "fault"),
+    [(2, "no member at its index"), (4, "not the number of its members")],
+    ids=["extract", "construct"],
+)
+def test_code_must_fit_the_new_length(value, fault):
+    source = "void main() { vec4 a[3] = vec4[](result, result.yxzw, result.zxyw); result = a[2]; }"
+    text = disassemble(compile_glsl(SIZED + source)).replace("%uint_3 = OpConstant", "%uint_3 = OpSpecConstant")
+    if value == 2:
+        text = re.sub(
+            r"(%\d+) = OpCompositeConstruct (%_arr\S+).*",
+            r"\1 = OpUndef \2\n%x = OpCompositeExtract %v4float \1 2",
+            text,
+        )
+    optimise(assemble(text), "--freeze-spec-const")
+    module = assemble(text.replace("OpSpecConstant %uint 3", f"OpSpecConstant %uint {value}"))
+    assert fault in hone("opt", "--freeze-spec-const", "-", "-o", "-", stdin=module, status=2).stderr

@@ -20,15 +20,14 @@ bool can_recompute(Inst *value) {
     return op_has(value->op, TRAIT_NUMBERED);
 }
 
-// No phi may have a type that is only for storage, so such a value travels in 32 bits.
-static Inst *carrier_type(Module *module, Inst *type) {
+Inst *carrier_type(Module *module, Inst *type) {
     if (module->dialect != DIALECT_SPIRV || type_is_computable(module, type)) return type;
     const Inst *scalar = type_scalar(type);
     Inst *wide = scalar->op == OpTypeFloat ? type_float(module, 32) : type_int(module, 32, ir_literal(scalar, 1));
     return type_vector(module, wide, type_lanes(type));
 }
 
-static Inst *convert(Module *module, Inst *position, Inst *value, Inst *type) {
+Inst *convert_width(Module *module, Inst *position, Inst *value, Inst *type) {
     if (value->type == type) return value;
     const Inst *scalar = type_scalar(type);
     const uint32_t op = scalar->op == OpTypeFloat ? OpFConvert : ir_literal(scalar, 1) ? OpSConvert : OpUConvert;
@@ -41,7 +40,7 @@ static Inst *variable_for(Repair *repair, Inst *value) {
     Inst *variable = ir_add_temporary(repair->module, repair->function, type);
     variable->flags |= value->flags & FLAG_RELAXED;
     Inst *after = value->op == OpPhi ? block_first_code(value->block) : value->next;
-    ir_emit_store(repair->module, after, variable, convert(repair->module, after, value, type));
+    ir_emit_store(repair->module, after, variable, convert_width(repair->module, after, value, type));
     value->mark = repair->mark;
     return value->note.inst = variable;
 }
@@ -63,7 +62,7 @@ static void repair_operands(Repair *repair, Inst *user) {
             VECTOR_PUSH(module->scratch, repair->copies, user->refs[i]);
         } else {
             Inst *carried = ir_emit_load(module, position, variable_for(repair, value));
-            user->refs[i] = convert(module, position, carried, value->type);
+            user->refs[i] = convert_width(module, position, carried, value->type);
         }
     }
 }

@@ -19,6 +19,12 @@ void demote_phi(Module *module, Inst *phi, Inst *code);
 // Passes the phis of a block, which heads no loop, through variables too.
 void demote_phis(Module *module, Block *block);
 
+// No phi may have a type that is only for storage, so such a value travels in 32 bits. Any other type is its own.
+Inst *carrier_type(Module *module, Inst *type);
+
+// Converts a value to or from its carrier, before `position` if it has another type.
+Inst *convert_width(Module *module, Inst *position, Inst *value, Inst *type);
+
 // Is it an image or sampler, or an address, that gives the same value if it is computed again later?
 bool can_recompute(Inst *value);
 

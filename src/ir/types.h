@@ -35,6 +35,12 @@ Inst *type_pointer(Module *module, uint32_t storage_class, Inst *pointee);
 static inline bool type_is_aggregate(const Inst *type) { return type->op == OpTypeStruct || type->op == OpTypeArray; }
 static inline bool type_is_array(const Inst *type) { return type->op == OpTypeArray || type->op == OpTypeRuntimeArray; }
 
+// What an array, or an array of arrays, holds in the end. Any other type, and NULL, stands for itself.
+static inline Inst *type_innermost(const Inst *type) {
+    while (type && type_is_array(type)) type = ir_ref(type, 0);
+    return (Inst *)type;
+}
+
 // An image or sampler, which must be made in the block that uses it.
 static inline bool type_is_handle(const Inst *type) {
     return type->op == OpTypeImage || type->op == OpTypeSampler || type->op == OpTypeSampledImage;

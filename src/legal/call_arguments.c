@@ -8,12 +8,6 @@
 #include "opt/passes.h"
 #include "passes/common.h"
 
-static void emit_copy(Module *module, Inst *position, Inst *target, Inst *source) {
-    Inst *value = ir_emit_load(module, position, source);
-    value = convert_layout(module, position, value, type_pointee(target->type));
-    ir_emit_store(module, position, target, value);
-}
-
 static void copy_arguments(Module *module, Inst *call) {
     Inst *after = call->next;
     for (uint32_t i = 1; i < call->ref_count; i++) {

@@ -8,44 +8,9 @@
 
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
+#include "legal/layouts.h"
+#include "legal/resources.h"
 #include "opt/memory.h"
-
-// ---- Layouts ----
-
-static bool have_same_shape(const Inst *a, const Inst *b) {
-    return a->op == b->op && type_is_aggregate(a) && type_member_count(a) &&
-           type_member_count(a) == type_member_count(b);
-}
-
-// Recursion is as deep as the types, so at most MAX_TYPE_DEPTH; the same holds in convert_layout.
-static bool differ_only_in_layout(Module *module, const Inst *a, const Inst *b) {
-    if (a == b) return true;
-    if (!have_same_shape(a, b)) return false;
-    ir_count_growth(module, 1); // types that share members can describe an exponential walk
-    for (uint32_t i = a->op == OpTypeArray ? 1 : type_member_count(a); i-- > 0;)
-        if (!differ_only_in_layout(module, type_member(a, i), type_member(b, i))) return false;
-    return true;
-}
-
-Inst *convert_layout(Module *module, Inst *position, Inst *value, Inst *type) {
-    enum { VERSION_WITH_COPY_LOGICAL = 0x10400 };
-    if (value->type == type || !have_same_shape(value->type, type)) return value;
-    if (value->op == OpUndef || value->op == OpConstantNull)
-        return ir_intern(module, value->op, type, NO_REFS, NO_LITERALS);
-    if (module->dialect == DIALECT_SPIRV && module->version >= VERSION_WITH_COPY_LOGICAL &&
-        differ_only_in_layout(module, value->type, type))
-        return ir_emit(module, position, OpCopyLogical, type, REFS(value), NO_LITERALS);
-
-    const uint32_t count = type_member_count(type);
-    ir_count_growth(module, count);
-    Inst **members = ARENA_ARRAY(module->scratch, Inst *, count);
-    for (uint32_t i = 0; i < count; i++) {
-        Inst *member =
-            ir_emit(module, position, OpCompositeExtract, type_member(value->type, i), REFS(value), LITERALS(i));
-        members[i] = convert_layout(module, position, member, type_member(type, i));
-    }
-    return ir_emit(module, position, OpCompositeConstruct, type, (Refs){members, count}, NO_LITERALS);
-}
 
 // ---- Where a value was read from ----
 
@@ -109,16 +74,16 @@ bool is_unchanging(Module *module, const Inst *root) {
     const Inst *type = type_pointee(root->type);
     const uint32_t storage = ir_literal(root, 0);
     if (!type || (root->flags | type->flags) & FLAG_VOLATILE) return false;
-    while (type_is_array(type)) type = ir_ref(type, 0);
     return (storage == StorageClassUniform || storage == StorageClassStorageBuffer) &&
-           is_read_only_buffer(module, root, type);
+           is_read_only_buffer(module, root, type_innermost(type));
 }
 
 typedef struct Forwarder {
     Module *module;
     Function *function;
     bool (*is_original)(Module *module, const Inst *root);
-    uint32_t table_mark; // of the constants whose note is the variable that holds them
+    uint32_t table_mark;   // of the constants whose note is the variable that holds them
+    uint32_t uniform_mark; // from mark_uniform, or 0 until that is needed
 } Forwarder;
 
 static bool comes_before(const Inst *first, const Inst *second) {
@@ -259,7 +224,21 @@ static bool is_forwardable(const Local *local) {
     return type_pointee(local->variable->type) != NULL;
 }
 
-static bool forward_local(const Forwarder *forwarder, const Local *local) {
+// Vulkan lets only uniform indices into an array of push constants, so other indices need the copy.
+static bool needs_copy(Forwarder *forwarder, const Local *local, const Place *original) {
+    if (type_storage_class(original->root->type) != StorageClassPushConstant) return false;
+    if (!type_is_aggregate(type_pointee(local->variable->type))) return false;
+    if (!forwarder->uniform_mark) forwarder->uniform_mark = mark_uniform(forwarder->module, forwarder->function);
+    for (uint32_t i = 0; i < local->loads.count; i++) {
+        Place part;
+        if (!ir_is_live(local->loads.items[i]) || !place_of_pointer(ir_ref(local->loads.items[i], 0), &part)) continue;
+        for (uint32_t k = 0; k < part.depth; k++)
+            if (part.path[k].value->block && part.path[k].value->mark != forwarder->uniform_mark) return true;
+    }
+    return false;
+}
+
+static bool forward_local(Forwarder *forwarder, const Local *local) {
     if (!is_forwardable(local)) return false;
     const Inst *cover = find_covering_store(local);
     Inst *table = forwarder->module->dialect == DIALECT_SPIRV ? find_table(local, cover) : NULL;
@@ -268,14 +247,15 @@ static bool forward_local(const Forwarder *forwarder, const Local *local) {
     const bool found =
         find_original(forwarder, local, cover, &original, NULL) ||
         (forwarder->module->dialect == DIALECT_DXIL && find_original(forwarder, local, cover, &original, &lane));
-    return found && read_from_original(forwarder->module, local, &original, &lane);
+    return found && !needs_copy(forwarder, local, &original) &&
+           read_from_original(forwarder->module, local, &original, &lane);
 }
 
 bool forward_copies(Module *module, Function *function, Promotion which,
                     bool (*is_original)(Module *module, const Inst *root)) {
     const ArenaMark start = arena_mark(module->scratch);
     const Locals locals = locals_collect(module, function, which);
-    const Forwarder forwarder = {module, function, is_original, .table_mark = ir_new_mark(module)};
+    Forwarder forwarder = {module, function, is_original, .table_mark = ir_new_mark(module)};
     bool changed = false;
     // A copy is read before any copy of it is, so in this order each finds the original.
     for (uint32_t i = 0; i < locals.loaded.count; i++) changed |= forward_local(&forwarder, locals.loaded.items[i]);

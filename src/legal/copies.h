@@ -12,8 +12,4 @@ bool is_unchanging(Module *module, const Inst *root);
 bool forward_copies(Module *module, Function *function, Promotion which,
                     bool (*is_original)(Module *module, const Inst *root));
 
-// Gives an aggregate a type that differs from its own only in layout, with code before `position`. Returns any other
-// value as it is.
-Inst *convert_layout(Module *module, Inst *position, Inst *value, Inst *type);
-
 #endif

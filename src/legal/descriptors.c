@@ -9,18 +9,17 @@
 #include "ir/annotations.h"
 #include "legal/resources.h"
 #include "opt/passes.h"
+#include "passes/common.h"
 
 // Which aggregates of descriptors a pass is about.
 enum { SIZED_ARRAYS = 1 << 0, STRUCTS = 1 << 1, NESTED_ARRAYS = 1 << 2 };
 
-static bool is_array(const Inst *type) { return type->op == OpTypeArray || type->op == OpTypeRuntimeArray; }
-
 // An array of structs counts as a struct, as for spirv-opt.
 static bool is_of_kind(const Inst *type, uint32_t kinds) {
-    if (kinds & NESTED_ARRAYS) return is_array(type) && ir_ref(type, 0)->op == OpTypeArray;
+    if (kinds & NESTED_ARRAYS) return type_is_array(type) && ir_ref(type, 0)->op == OpTypeArray;
     if (!type_is_aggregate(type) || !type_member_count(type)) return false;
     if (kinds & SIZED_ARRAYS && type->op == OpTypeArray) return true;
-    while (type->op == OpTypeArray) type = ir_ref(type, 0);
+    type = type_innermost(type);
     return kinds & STRUCTS && type->op == OpTypeStruct && type->flags & FLAG_OPAQUE;
 }
 
@@ -80,7 +79,9 @@ static bool choose_element(Module *module, Inst *chain, uint32_t kinds, Choice *
     const uint32_t count = type_member_count(type);
     ir_count_growth(module, count);
     Option *options = ARENA_ARRAY(module->scratch, Option, count);
-    *choice = (Choice){chain, place.path[level].value, options, .option_count = count};
+    Inst *token = place.path[level].value;
+    if (type_width(token->type) != 32) token = emit_as_u32(module, chain, token);
+    *choice = (Choice){chain, token, options, .option_count = count};
     for (uint32_t key = 0; key < count; key++) {
         place.path[level] = index_known(key);
         options[key] = (Option){ir_allocate(module, OpAccessChain, chain->type, place.depth + 1U, 0), key};
@@ -136,15 +137,17 @@ static void name_piece(Module *module, const Inst *whole, uint32_t index, Inst *
 
 static Inst *make_piece(Module *module, const Inst *whole, uint32_t index) {
     const Inst *type = type_pointee(whole->type);
-    Inst *piece = ir_add_global(module, ir_clone(module, whole));
-    piece->type = type_pointer(module, ir_literal(whole, 0), type_member(type, index));
+    Inst *piece = copy_variable(module, whole, type_member(type, index));
     name_piece(module, whole, index, piece);
 
-    uint32_t binding = decoration_value(module, whole, NO_MEMBER, DecorationBinding, 0);
-    if (type->op == OpTypeArray) binding += index * count_bindings(ir_ref(type, 0));
-    for (uint32_t i = 0; type->op == OpTypeStruct && i < index; i++) binding += count_bindings(ir_ref(type, i));
-    decoration_remove(module, piece, NO_MEMBER, DecorationBinding);
-    decoration_add(module, piece, NO_MEMBER, LITERALS(DecorationBinding, binding));
+    // The elements of an array of input attachments take consecutive indices too.
+    static const uint32_t consecutive[] = {DecorationBinding, DecorationInputAttachmentIndex};
+    uint32_t before = type->op == OpTypeArray ? index * count_bindings(ir_ref(type, 0)) : 0;
+    for (uint32_t i = 0; type->op == OpTypeStruct && i < index; i++) before += count_bindings(ir_ref(type, i));
+    for (size_t i = 0; i < COUNT_OF(consecutive); i++)
+        if (is_decorated(module, whole, consecutive[i]))
+            set_decoration(module, piece, consecutive[i],
+                           decoration_value(module, whole, NO_MEMBER, consecutive[i], 0) + before);
 
     for (uint32_t next = type->op == OpTypeStruct ? type->annotations : 0; next;) {
         const Annotation each = module->annotations.items[next];
@@ -153,6 +156,24 @@ static Inst *make_piece(Module *module, const Inst *whole, uint32_t index) {
             decoration_add(module, piece, NO_MEMBER, (Literals){each.words + 1, each.word_count - 1U});
     }
     return piece;
+}
+
+static Inst *piece_of(Splitter *splitter, Inst *whole, uint32_t index);
+
+// An array of buffers names an array of counters, which names nothing; so each buffer gets the counter at its index.
+static void pair_with_counter(Splitter *splitter, Inst *piece, uint32_t index) {
+    Module *module = splitter->module;
+    const Annotation *found = decoration_find(module, piece, NO_MEMBER, DecorationCounterBuffer);
+    if (!found || !found->ids) return;
+    Annotation named = *found;
+    Inst *counters = ir_ref(named.ids, 0);
+    if (!is_candidate(module, counters, splitter->kinds)) return;
+    decoration_remove(module, piece, NO_MEMBER, DecorationCounterBuffer);
+    if (index >= type_member_count(type_pointee(counters->type)) ||
+        is_decorated(module, counters, DecorationCounterBuffer))
+        return;
+    named.ids = ir_create(module, OpNop, NULL, REFS(piece_of(splitter, counters, index)), NO_LITERALS);
+    annotation_add(module, piece, named);
 }
 
 static Inst *piece_of(Splitter *splitter, Inst *whole, uint32_t index) {
@@ -165,6 +186,7 @@ static Inst *piece_of(Splitter *splitter, Inst *whole, uint32_t index) {
     if (!pieces[index]) {
         ir_count_growth(module, 1);
         pieces[index] = make_piece(module, whole, index);
+        pair_with_counter(splitter, pieces[index], index);
         if (is_candidate(module, pieces[index], splitter->kinds))
             VECTOR_PUSH(module->scratch, splitter->wholes, pieces[index]);
     }
@@ -224,9 +246,7 @@ static Inst *flat_twin(Module *module, const Inst *variable) {
         outer->op == OpTypeArray
             ? type_declare(module, OpTypeArray, REFS(element, constant_u32(module, (uint32_t)length)), NO_LITERALS)
             : type_declare(module, OpTypeRuntimeArray, REFS(element), NO_LITERALS);
-    Inst *twin = ir_add_global(module, ir_clone(module, variable));
-    twin->type = type_pointer(module, ir_literal(variable, 0), type);
-    return twin;
+    return copy_variable(module, variable, type);
 }
 
 // Gives row * length + column.

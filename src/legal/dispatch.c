@@ -8,6 +8,7 @@
 
 #include "analysis/cfg.h"
 #include "ir/edit_cfg.h"
+#include "ir/repair_ssa.h"
 
 typedef struct Dispatcher {
     Module *module;
@@ -130,37 +131,24 @@ static void repeat_in_line(Dispatcher *dispatcher, Inst *access, const Choice *c
     ir_replace(access, result);
 }
 
-// Moves `first` and what follows to a new block. Returns an open block that comes before that, and can head a
-// selection.
-static Block *open_selection(Module *module, Inst *first) {
-    Block *head = first->block;
-    cfg_split(module, first);
-    if (!block_is_loop(head)) return head;
-    Block *header = block_create(module, head->function);
-    cfg_append_branch(module, head, header);
-    if (block_continue(head) == head) head->merge->refs[1] = header->label;
-    return header;
-}
-
 static void repeat_in_cases(Dispatcher *dispatcher, Inst *access, const Choice *choice) {
     Module *module = dispatcher->module;
     const uint32_t count = choice->option_count;
     Inst *key = token_lane(module, access, choice, 0);
-    const uint32_t key_words = type_width(key->type) > 32 ? 2 : 1;
-    Block *header = open_selection(module, access);
-    Block *merge = access->block;
+    if (block_is_loop(access->block)) cfg_split_loop_header(module, access->block);
+    Block *header = access->block, *merge = cfg_split(module, access);
 
-    Inst *branch = ir_allocate(module, OpSwitch, NULL, count + 1, (count - 1) * key_words);
-    Inst *phi = ir_allocate(module, OpPhi, access->type, 2 * count, 0);
+    Inst *branch = ir_allocate(module, OpSwitch, NULL, count + 1, count - 1);
+    Inst *phi = ir_allocate(module, OpPhi, carrier_type(module, access->type), 2 * count, 0);
     branch->refs[0] = key;
     for (uint32_t i = 0; i < count; i++) {
         Block *body = block_create(module, dispatcher->function);
         Inst *leave = cfg_append_branch(module, body, merge);
         leave->location = access->location;
         branch->refs[i + 1] = body->label;
-        for (uint32_t word = 0; i > 0 && word < key_words; word++)
-            ir_literals(branch)[(i - 1) * key_words + word] = word ? 0 : choice->options[i].key;
-        phi->refs[2 * i] = repeat(dispatcher, leave, access, choice, choice->options[i].resource);
+        if (i) ir_literals(branch)[i - 1] = choice->options[i].key;
+        Inst *own = repeat(dispatcher, leave, access, choice, choice->options[i].resource);
+        phi->refs[2 * i] = convert_width(module, leave, own, phi->type);
         phi->refs[2 * i + 1] = leave;
     }
     branch->location = phi->location = access->location;
@@ -168,7 +156,7 @@ static void repeat_in_cases(Dispatcher *dispatcher, Inst *access, const Choice *
     cfg_set_merge(module, header, merge, NULL);
     phi->flags = access->flags & FLAG_RELAXED;
     if (has_result(access)) ir_insert_before(access, phi);
-    replace_access(access, phi);
+    replace_access(access, convert_width(module, access, phi, access->type));
 }
 
 static void dispatch(Dispatcher *dispatcher, Inst *access) {

@@ -4,45 +4,6 @@
 //                                             sample %image, %uv, Grad (dpdx %uv * %s), (dpdy %uv * %s)
 #include "legal/resources.h"
 
-#include "analysis/cfg.h"
-#include "opt/memory.h"
-
-// ---- Whether neighbours can take different branches ----
-
-static bool has_uniform_operands(const Inst *inst, uint32_t count, uint32_t step, uint32_t mark) {
-    for (uint32_t i = 0; i < count; i += step)
-        if (ir_ref(inst, i)->block && ir_ref(inst, i)->mark != mark) return false;
-    return true;
-}
-
-static bool keeps_uniformity(const Module *module, const Inst *inst) {
-    if (inst->op != OpLoad)
-        return op_has(inst->op, TRAIT_NUMBERED) && !op_has(inst->op, TRAIT_GRADIENT | TRAIT_SUBGROUP);
-    const Inst *root = pointer_root(ir_ref(inst, 0));
-    return is_constant_memory(module, root) && type_storage_class(root->type) != StorageClassInput;
-}
-
-uint32_t mark_uniform(Module *module, Function *function) {
-    const uint32_t mark = ir_new_mark(module);
-    uint32_t after_divergence = 0; // the blocks from this index on have all ended in uniform branches
-    cfg_update(module, function);
-    for (uint32_t i = 0; i < function->order.count; i++) {
-        const Block *block = function->order.items[i];
-        const bool joins_uniformly =
-            module->structured && block->idom && block->idom->index >= after_divergence && !block_is_loop(block);
-        for (Inst *inst = block->first; inst; inst = inst->next)
-            if (inst->op == OpPhi
-                    ? joins_uniformly && has_uniform_operands(inst, inst->ref_count, 2, mark)
-                    : keeps_uniformity(module, inst) && has_uniform_operands(inst, inst->ref_count, 1, mark))
-                inst->mark = mark;
-        if (block_successor_count(block) > 1 && !has_uniform_operands(block->last, 1, 1, mark))
-            after_divergence = i + 1;
-    }
-    return mark;
-}
-
-// ---- Explicit gradients ----
-
 typedef struct SampleKind {
     uint16_t implicit, explicit;
     bool compares, projects;

@@ -6,24 +6,29 @@
 //                                             b; end
 #include "legal/legal.h"
 
+#include "analysis/call_graph.h"
 #include "analysis/cfg.h"
+#include "opt/passes.h"
 
 // Every invocation that has not returned runs such a block exactly once.
 static bool runs_once(const Block *block) { return block->reachable && !block->depth && !block_is_loop(block); }
 
-void place_interlock(Module *module, Function *function) {
+// Removes a function's markers. A call counts as one if the callee has `mark`, which this then gives the function.
+static void place_section(Module *module, Function *function, uint32_t mark) {
     cfg_update(module, function);
     const BlockVector order = function->order;
     Inst *begin = NULL, *end = NULL; // go before these
     uint32_t first = 0, last = 0;    // the blocks of the first and last marker
     for (uint32_t i = 0; i < order.count; i++)
         for (Inst *inst = order.items[i]->first; inst; inst = inst->next) {
-            if (inst->op != OpBeginInvocationInterlockEXT && inst->op != OpEndInvocationInterlockEXT) continue;
-            if (begin == inst || !begin) begin = inst->next, first = i;
+            const bool is_call = inst->op == OpFunctionCall && ir_ref(inst, 0)->mark == mark;
+            if (!is_call && !is_interlock(inst)) continue;
+            if (begin == inst || !begin) begin = is_call ? inst : inst->next, first = i;
             end = inst->next, last = i;
-            ir_remove(inst);
+            if (!is_call) ir_remove(inst);
         }
-    if (!begin) return;
+    if (begin) function->inst->mark = mark;
+    if (!begin || !function->is_entry_point) return;
 
     while (first && !runs_once(order.items[first])) begin = order.items[--first]->last;
     while (last < order.count && !runs_once(order.items[last]))
@@ -35,4 +40,13 @@ void place_interlock(Module *module, Function *function) {
         if (exit->op == OpReturn || exit->op == OpKill || exit->op == OpTerminateInvocation)
             ir_emit(module, exit, OpEndInvocationInterlockEXT, NULL, NO_REFS, NO_LITERALS);
     }
+}
+
+void place_interlock(Module *module, Function *function) { place_section(module, function, ir_new_mark(module)); }
+
+void place_interlocks(Module *module, const hone_options *options, const char *argument) {
+    (void)options, (void)argument;
+    const FunctionVector functions = call_graph_build(module, module->scratch, false).callees_first;
+    const uint32_t mark = ir_new_mark(module);
+    for (uint32_t i = 0; i < functions.count; i++) place_section(module, functions.items[i], mark);
 }

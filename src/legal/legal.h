@@ -8,6 +8,9 @@
 // between layouts. May replace `inst`.
 void repair_types(Module *module, Inst *inst);
 
+// Puts a load and a store, both repaired, before `position`. The pointers must be typed.
+void emit_copy(Module *module, Inst *position, Inst *target, Inst *source);
+
 // The member number under which label_accesses names a texel offset. Any other operand goes by its own number.
 enum { OFFSET_LABEL = 2 };
 
@@ -19,12 +22,6 @@ Inst *variable_offset_of(const Inst *inst);
 
 // Marks for unrolling the loops whose counters the offsets of `accesses` depend on. Returns true if it marked any.
 bool unroll_for_offsets(Module *module, InstVector accesses);
-
-// Does the type, or any member, have the offsets or strides that only buffers may have?
-bool has_layout(const Module *module, const Inst *type);
-
-// Gives a Function or Private variable a type without layout. Its accesses must be repaired afterwards.
-void drop_layout(Module *module, Inst *variable);
 
 static inline bool is_query_copy(const Inst *inst) {
     return inst->op == OpStore && ir_ref(inst, 1)->type->op == OpTypeRayQueryKHR;
@@ -60,6 +57,10 @@ void promote_interpolated(Module *module, Function *function, bool privates);
 
 // Makes each interpolation of a value take the input that it came from, or fails the call if there is none.
 void fix_interpolation(Module *module, Function *function);
+
+static inline bool is_interlock(const Inst *inst) {
+    return inst->op == OpBeginInvocationInterlockEXT || inst->op == OpEndInvocationInterlockEXT;
+}
 
 // Leaves one critical section in an entry point, around all that it had.
 void place_interlock(Module *module, Function *function);

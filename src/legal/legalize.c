@@ -4,9 +4,9 @@
 
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
+#include "legal/layouts.h"
 #include "legal/resources.h"
 #include "opt/passes.h"
-#include "passes/common.h"
 
 static bool has_fragment_shader(const Module *module) {
     for (uint32_t i = 0; i < module->entry_points.count; i++)
@@ -48,8 +48,8 @@ bool is_illegal_alone(const Module *module, const Function *function) {
         if (is_illegal_type(module, function->params.items[i]->type)) return true;
     for (uint32_t i = 0; i < function->order.count; i++)
         for (const Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            if (is_interpolation(inst) || variable_offset_of(inst) || is_query_copy(inst)) return true;
-            if (inst->op == OpBeginInvocationInterlockEXT || inst->op == OpEndInvocationInterlockEXT) return true;
+            if (is_interpolation(inst) || variable_offset_of(inst) || is_query_copy(inst) || is_interlock(inst))
+                return true;
             for (uint32_t k = 0; k < inst->ref_count; k++) {
                 const Inst *operand = ir_ref(inst, k);
                 if (!operand->block && is_local_variable(operand, true) && is_illegal_type(module, operand->type))
@@ -170,19 +170,4 @@ bool legalize_function(Module *module, Function *function, uint32_t engines, boo
     const bool again = repair_function(module, function, engines, privates);
     arena_release(module->scratch, start);
     return again;
-}
-
-// ---- The flags of single steps ----
-
-void fix_storage_classes(Module *module, const hone_options *options, const char *argument) {
-    (void)options, (void)argument;
-    const InstVector list = list_module(module);
-    for (uint32_t i = 0; i < list.count; i++)
-        if (list.items[i]->block) repair_types(module, list.items[i]);
-}
-
-void place_interlocks(Module *module, const hone_options *options, const char *argument) {
-    (void)options, (void)argument;
-    for (uint32_t i = 0; i < module->functions.count; i++)
-        if (module->functions.items[i]->is_entry_point) place_interlock(module, module->functions.items[i]);
 }

@@ -6,15 +6,27 @@ struct Visit {
     Place place; // first, so that an origin leads back to its visit
     Visit *next; // in its bucket
     const Origins *answer;
+    Visit *last_read; // of a part of a variable: the latest load of it that was traced
     uint32_t hash;
     uint32_t seen_in, listed_in; // the last trace that did so
 };
 
+static void measure_stores(Local *local) {
+    local->least_store_depth = MAX_PLACE_DEPTH;
+    for (uint32_t i = 0; i < local->stores.count; i++) {
+        Place target;
+        if (!place_of_pointer(ir_ref(local->stores.items[i], 0), &target)) continue;
+        if (target.depth < local->least_store_depth) local->least_store_depth = target.depth;
+        for (uint32_t k = 0; k < target.depth; k++) local->known_store_levels |= (uint16_t)(target.path[k].known << k);
+    }
+}
+
 Tracer tracer_create(Module *module, Function *function, bool privates) {
     enum { FIRST_BUCKET_COUNT = 32 };
-    cfg_update(module, function);
+    const Locals locals = locals_collect(module, function, (Promotion){privates, NULL});
+    for (uint32_t i = 0; i < locals.loaded.count; i++) measure_stores(locals.loaded.items[i]);
     return (Tracer){.module = module,
-                    .locals = locals_collect(module, function, (Promotion){privates, NULL}),
+                    .locals = locals,
                     .buckets = ARENA_ZEROED(module->scratch, Visit *, FIRST_BUCKET_COUNT),
                     .bucket_count = FIRST_BUCKET_COUNT};
 }
@@ -123,8 +135,10 @@ static void note_edge(Origins *origins, const Block *from, const Block *to) {
     if (from->index >= to->index && to->index < origins->first_loop) origins->first_loop = to->index;
 }
 
-// Follows the stores of `block` that come before position `end`, last first, until one surely wrote `place`.
-static bool follow_stores(Tracer *tracer, const Place *place, InstVector stores, const Block *block, uint64_t end) {
+// Follows the stores of `block` that come before position `end`, last first. Returns true on coming to one that surely
+// wrote `place`, or to `read`, another load of it, which sees all that lies further back.
+static bool follow_stores(Tracer *tracer, const Place *place, InstVector stores, const Visit *read, const Block *block,
+                          uint64_t end) {
     uint32_t count = 0;
     for (uint32_t limit = stores.count; count < limit;) {
         const uint32_t middle = count + (limit - count) / 2;
@@ -134,22 +148,39 @@ static bool follow_stores(Tracer *tracer, const Place *place, InstVector stores,
         else
             limit = middle;
     }
+    const Inst *load = read ? read->place.root : NULL;
+    const bool meets_load = load && load->block == block && load->note.number < end;
     while (count-- && stores.items[count]->block == block) {
         const Inst *store = stores.items[count];
+        if (meets_load && store->note.number < load->note.number) break;
         Place target;
         if (place_of_pointer(ir_ref(store, 0), &target) && follow_write(tracer, place, &target, ir_ref(store, 1)))
             return true;
     }
-    return false;
+    if (meets_load) follow(tracer, &read->place);
+    return meets_load;
 }
 
-// Follows the stores that `load`, which reads `place`, may see. Returns false if it is not of the function's variables.
-static bool follow_variable(Tracer *tracer, const Place *place, const Inst *load, Origins *origins) {
+// Replaces each index that makes no difference to what a load may see by one that stands for any.
+static void generalize(const Local *local, Place *place) {
+    for (uint32_t i = 0; i < place->depth && i < local->least_store_depth && !local->variable->ref_count; i++)
+        if (!place->path[i].known || !(local->known_store_levels >> i & 1))
+            place->path[i] = (Index){.value = local->variable};
+}
+
+// Follows the stores that a load, which reads `place`, may see. Returns false if it is not of the function's variables.
+static bool follow_variable(Tracer *tracer, Place *place, Visit *read, Origins *origins) {
     const Local *local = place->root->op == OpVariable ? locals_find(&tracer->locals, place->root) : NULL;
     if (!local || local->escapes) return false;
+    generalize(local, place);
+    Visit *part = find_visit(tracer, place);
+    const Visit *earlier = part->last_read == read ? NULL : part->last_read;
+    part->last_read = read;
+
+    const Inst *load = read->place.root;
     const uint32_t visit = ir_new_mark(tracer->module);
     BlockVector *open = &tracer->open_blocks;
-    if (!follow_stores(tracer, place, local->stores, load->block, load->note.number))
+    if (!follow_stores(tracer, place, local->stores, earlier, load->block, load->note.number))
         VECTOR_PUSH(tracer->module->scratch, *open, load->block);
     while (open->count) {
         const Block *block = VECTOR_POP(*open);
@@ -159,15 +190,16 @@ static bool follow_variable(Tracer *tracer, const Place *place, const Inst *load
             note_edge(origins, from, block);
             if (from->visit == visit) continue;
             from->visit = visit;
-            if (!follow_stores(tracer, place, local->stores, from, UINT64_MAX))
+            if (!follow_stores(tracer, place, local->stores, earlier, from, UINT64_MAX))
                 VECTOR_PUSH(tracer->module->scratch, *open, from);
         }
     }
     return true;
 }
 
-// Follows each value that `place` may be a copy of. Returns false if it is an origin.
-static bool follow_sources(Tracer *tracer, const Place *place, Origins *origins) {
+// Follows each value that a part may be a copy of. Returns false if it is an origin.
+static bool follow_sources(Tracer *tracer, Visit *visit, Origins *origins) {
+    const Place *place = &visit->place;
     Inst *inst = place->root;
     if (inst->type->op == OpTypePointer) return false;
     Place source = *place;
@@ -178,7 +210,7 @@ static bool follow_sources(Tracer *tracer, const Place *place, Origins *origins)
     case OpLoad:
         source.root = ir_ref(inst, 0);
         if (!place_undo_chains(&source)) return false;
-        if (follow_variable(tracer, &source, inst, origins)) return true;
+        if (follow_variable(tracer, &source, visit, origins)) return true;
         break;
     case OpCompositeExtract:
     case OpVectorExtractDynamic:
@@ -237,7 +269,7 @@ const Origins *trace_origins(Tracer *tracer, const Place *part) {
             for (uint32_t i = 0; i < known->places.count; i++)
                 list_origin(tracer, origins, (Visit *)known->places.items[i]);
             if (known->first_loop < origins->first_loop) origins->first_loop = known->first_loop;
-        } else if (!follow_sources(tracer, &visit->place, origins)) {
+        } else if (!follow_sources(tracer, visit, origins)) {
             list_origin(tracer, origins, visit);
         }
         // Until the trace forks, each part has the same origins. This trace will not come to it again.

@@ -76,6 +76,9 @@ typedef struct Local {
     Inst *variable;
     InstVector loads, stores; // of the variable or of any part, in block order
     bool escapes;             // some other instruction takes its address
+    // For the tracer: the length of the shortest path that is stored to, and a bit for each level at which one is
+    // known.
+    uint16_t least_store_depth, known_store_levels;
 } Local;
 
 typedef struct Locals {

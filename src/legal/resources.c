@@ -1,6 +1,7 @@
 #include "legal/resources.h"
 
 #include "ir/annotations.h"
+#include "legal/layouts.h"
 
 bool type_is_restricted(const Module *module, const Inst *type) {
     if (!type_is_resource(type)) return false;
@@ -13,21 +14,8 @@ bool type_is_restricted(const Module *module, const Inst *type) {
     return storage == NOT_A_POINTER || !module_has_capability(module, CapabilityAddresses);
 }
 
-// Recursion is as deep as the type, so at most MAX_TYPE_DEPTH.
-static const Inst *find_restricted(const Module *module, const Inst *type, uint32_t *budget) {
-    if (!(type->flags & FLAG_OPAQUE) || !*budget) return NULL;
-    --*budget;
-    if (type->op == OpTypeArray || type->op == OpTypeRuntimeArray)
-        return find_restricted(module, ir_ref(type, 0), budget);
-    if (type->op != OpTypeStruct) return type_is_restricted(module, type) ? type : NULL;
-    const Inst *found = NULL;
-    for (uint32_t i = 0; !found && i < type->ref_count; i++) found = find_restricted(module, ir_ref(type, i), budget);
-    return found;
-}
-
 const Inst *type_find_restricted(const Module *module, const Inst *type) {
-    uint32_t budget = UINT16_MAX; // structs that share members can describe an exponential walk
-    return find_restricted(module, type, &budget);
+    return type_find(module, type, FLAG_OPAQUE, type_is_restricted);
 }
 
 bool is_derived_resource(Inst *inst) {
@@ -60,8 +48,7 @@ bool is_descriptor(const Module *module, const Inst *inst) {
 uint32_t descriptor_depth(const Place *place) {
     const Inst *type = type_pointee(place->root->type);
     uint32_t depth = 0;
-    while (type && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray ||
-                    (type->op == OpTypeStruct && type->flags & FLAG_OPAQUE))) {
+    while (type && (type_is_array(type) || (type->op == OpTypeStruct && type->flags & FLAG_OPAQUE))) {
         if (depth++ == place->depth) break;
         type = type_member(type, type->op == OpTypeStruct ? place->path[depth - 1].number : 0);
     }

@@ -35,7 +35,7 @@ typedef struct Option {
 
 typedef struct Choice {
     Inst *subject; // the instruction that gives the chosen resource
-    Inst *token;   // the key; or a vector of that and the operands for which `is_carried` holds, in preorder
+    Inst *token;   // the 32-bit key; or a vector of that and the operands for which `is_carried` holds, in preorder
     const Option *options;
     uint32_t option_count;
     bool is_uniform; // all invocations choose alike; dispatch_choices finds this out

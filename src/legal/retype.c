@@ -8,10 +8,10 @@
 // used.
 #include "legal/legal.h"
 
-#include "analysis/cfg.h"
-#include "ir/annotations.h"
-#include "legal/copies.h"
+#include "legal/layouts.h"
 #include "legal/resources.h"
+#include "opt/passes.h"
+#include "passes/common.h"
 
 static void convert_operand(Module *module, Inst *position, Inst *user, uint32_t operand, Inst *type) {
     if (type) user->refs[operand] = convert_layout(module, position, ir_ref(user, operand), type);
@@ -70,13 +70,30 @@ static void repair_merge(Module *module, Inst *inst) {
     }
 }
 
-// A copy between layouts becomes a load and a store.
+static bool is_address(const Inst *pointer) {
+    return pointer->type->op == OpTypePointer && ir_literal(pointer->type, 0) == StorageClassPhysicalStorageBuffer;
+}
+
+// A load or store through a buffer's address must give its alignment, which one through a parameter did not.
+static Inst *repair_alignment(Module *module, Inst *access) {
+    const uint32_t mask = access->literal_count ? ir_literal(access, 0) : 0;
+    if (!is_address(ir_ref(access, 0)) || mask & MemoryAccessAligned) return access;
+    const uint32_t alignment = scalar_alignment(module, type_pointee(ir_ref(access, 0)->type));
+    return rebuild(module, access, refs_from(access, 0), LITERALS(mask | MemoryAccessAligned, alignment));
+}
+
+void emit_copy(Module *module, Inst *position, Inst *target, Inst *source) {
+    ir_emit_store(module, position, target, repair_alignment(module, ir_emit_load(module, position, source)));
+    repair_types(module, position->prev);
+}
+
+// A copy between layouts, or through an address, becomes a load and a store.
 static void repair_copy(Module *module, Inst *copy) {
     Inst *target = ir_ref(copy, 0), *source = ir_ref(copy, 1);
-    Inst *wanted = type_pointee(target->type), *given = type_pointee(source->type);
-    if (!wanted || !given || wanted == given || copy->literal_count) return;
-    Inst *value = ir_emit(module, copy, OpLoad, given, REFS(source), NO_LITERALS);
-    ir_emit_store(module, copy, target, convert_layout(module, copy, value, wanted));
+    const Inst *wanted = type_pointee(target->type), *given = type_pointee(source->type);
+    if (!wanted || !given || copy->literal_count) return;
+    if (wanted == given && !is_address(target) && !is_address(source)) return;
+    emit_copy(module, copy, target, source);
     ir_remove(copy);
 }
 
@@ -86,8 +103,14 @@ void repair_types(Module *module, Inst *inst) {
     case OpInBoundsAccessChain: repair_chain(module, inst, 1); break;
     case OpPtrAccessChain:
     case OpInBoundsPtrAccessChain: repair_chain(module, inst, 2); break;
-    case OpLoad: settle_result(module, inst, type_pointee(ir_ref(inst, 0)->type)); break;
-    case OpStore: convert_operand(module, inst, inst, 1, type_pointee(ir_ref(inst, 0)->type)); break;
+    case OpLoad:
+        inst = repair_alignment(module, inst);
+        settle_result(module, inst, type_pointee(ir_ref(inst, 0)->type));
+        break;
+    case OpStore:
+        inst = repair_alignment(module, inst);
+        convert_operand(module, inst, inst, 1, type_pointee(ir_ref(inst, 0)->type));
+        break;
     case OpCopyMemory: repair_copy(module, inst); break;
     case OpCopyObject: settle_result(module, inst, ir_ref(inst, 0)->type); break;
     case OpCopyLogical:
@@ -122,70 +145,9 @@ void repair_types(Module *module, Inst *inst) {
     }
 }
 
-// ---- Variables with a layout ----
-
-// Recursion is as deep as the type, so at most MAX_TYPE_DEPTH; the same holds in without_layout.
-static bool find_layout(const Module *module, const Inst *type, uint32_t *budget) {
-    if (!type_is_aggregate(type) || !*budget) return false;
-    --*budget;
-    if (type->op == OpTypeArray)
-        return decoration_find(module, type, NO_MEMBER, DecorationArrayStride) ||
-               find_layout(module, ir_ref(type, 0), budget);
-    bool found = decoration_find(module, type, ANY_MEMBER, DecorationOffset);
-    for (uint32_t i = 0; !found && i < type->ref_count; i++) found = find_layout(module, ir_ref(type, i), budget);
-    return found;
-}
-
-bool has_layout(const Module *module, const Inst *type) {
-    enum { LAST_VERSION_THAT_IGNORES_IT = 0x10400 };
-    uint32_t budget = UINT16_MAX; // structs that share members can describe an exponential walk
-    return module->version > LAST_VERSION_THAT_IGNORES_IT && find_layout(module, type, &budget);
-}
-
-static Inst *without_layout(Module *module, Inst *type) {
-    if (!has_layout(module, type)) return type;
-    ir_count_growth(module, type->ref_count);
-    Inst **members = ARENA_ARRAY(module->scratch, Inst *, type->ref_count);
-    for (uint32_t i = 0; i < type->ref_count; i++) members[i] = without_layout(module, ir_ref(type, i));
-    return type_declare(module, type->op, (Refs){members, type->ref_count}, NO_LITERALS);
-}
-
-void drop_layout(Module *module, Inst *variable) {
-    variable->type =
-        type_pointer(module, ir_literal(variable, 0), without_layout(module, type_pointee(variable->type)));
-}
-
-// ---- NonUniform ----
-
-static bool is_non_uniform(const Inst *value, uint32_t mark) {
-    return value->flags & FLAG_NON_UNIFORM || value->mark == mark;
-}
-
-// Does a non-uniform index choose among descriptors, rather than within a buffer?
-static bool selects_non_uniformly(const Module *module, Inst *chain, uint32_t mark) {
-    Place place;
-    if (!place_of_pointer(chain, &place) || !is_descriptor(module, place.root)) return false;
-    for (uint32_t i = 0, depth = descriptor_depth(&place); i < depth && i < place.depth; i++)
-        if (is_non_uniform(place.path[i].value, mark)) return true;
-    return false;
-}
-
-// DXC marks what follows from NonUniformResourceIndex only as far as the next call, return or variable.
-void spread_non_uniform(Module *module, Function *function) {
-    const uint32_t mark = ir_new_mark(module); // of numbers that are computed from a non-uniform one
-    cfg_update(module, function);
-    for (uint32_t i = 0; i < function->order.count; i++)
-        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            const bool is_resource = is_derived_resource(inst);
-            if (!is_resource && inst->op != OpPhi && !op_has(inst->op, TRAIT_NUMBERED)) continue;
-            for (uint32_t j = 0; j < inst->ref_count; j++) {
-                const Inst *operand = ir_ref(inst, j);
-                if (!is_non_uniform(operand, mark)) continue;
-                if (!is_resource)
-                    inst->mark = mark;
-                else if (type_is_resource(operand->type) || !op_is_access_chain(inst->op) ||
-                         selects_non_uniformly(module, inst, mark))
-                    inst->flags |= FLAG_NON_UNIFORM;
-            }
-        }
+void fix_storage_classes(Module *module, const hone_options *options, const char *argument) {
+    (void)options, (void)argument;
+    const InstVector list = list_module(module);
+    for (uint32_t i = 0; i < list.count; i++)
+        if (list.items[i]->block) repair_types(module, list.items[i]);
 }

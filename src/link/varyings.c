@@ -23,16 +23,9 @@ static uint32_t qualifiers_of(const Module *module, const Inst *inst, uint32_t m
     return qualifiers;
 }
 
-// The struct that a variable is, or is an array of; else some other type.
-static const Inst *block_of(const Inst *variable) {
-    const Inst *type = type_pointee(variable->type);
-    while (type->op == OpTypeArray) type = ir_ref(type, 0);
-    return type;
-}
-
 static bool has_anywhere(const Module *module, const Inst *variable, uint32_t decoration) {
     return decoration_find(module, variable, NO_MEMBER, decoration) ||
-           decoration_find(module, block_of(variable), ANY_MEMBER, decoration);
+           decoration_find(module, type_innermost(type_pointee(variable->type)), ANY_MEMBER, decoration);
 }
 
 _Noreturn static void fail_varying(const Stage *stage, const Inst *variable, hone_status status, const char *cause) {
@@ -216,11 +209,9 @@ void varying_remove(Stage *stage, Varying *varying) {
 }
 
 void varying_place(Module *module, Inst *variable, uint32_t slot) {
-    decoration_remove(module, variable, NO_MEMBER, DecorationLocation);
     decoration_remove(module, variable, NO_MEMBER, DecorationComponent);
-    if (slot % SLOTS_PER_LOCATION)
-        decoration_add(module, variable, NO_MEMBER, LITERALS(DecorationComponent, slot % SLOTS_PER_LOCATION));
-    decoration_add(module, variable, NO_MEMBER, LITERALS(DecorationLocation, slot / SLOTS_PER_LOCATION));
+    if (slot % SLOTS_PER_LOCATION) set_decoration(module, variable, DecorationComponent, slot % SLOTS_PER_LOCATION);
+    set_decoration(module, variable, DecorationLocation, slot / SLOTS_PER_LOCATION);
 }
 
 Leaf *varying_add(Stage *stage, const Leaf *model, uint32_t lanes) {

@@ -162,7 +162,7 @@ static const Flag flags[] = {
     FLAG("--legalize-multidim-array", NULL, "make arrays of arrays of descriptors one-dimensional",
          .pass = flatten_descriptor_arrays),
     FLAG("--fix-storage-class", NULL, "give each pointer the storage class and layout of what it points into",
-         .pass = fix_storage_classes),
+         TURNS_ON(fixes_storage), .pass = fix_storage_classes),
     FLAG("--fix-func-call-param", NULL, "pass a part of a variable by copying it in and out", .pass = fix_call_arguments),
     FLAG("--dedupe-interlock-invocation", NULL, "join the critical sections of an entry point into one",
          .pass = place_interlocks),

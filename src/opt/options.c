@@ -90,6 +90,9 @@ hone_options *hone_options_copy(const hone_options *options) {
 }
 
 static void add_engines(hone_options *options, uint32_t engines) {
+    // Some of spirv-opt's passes legalise on the side. So the flag that completes its recipe does all that is left.
+    if (options->fixes_storage && engines == ENGINE_INTERPOLATION && (options->engines & ENGINES_ALL) == ENGINES_ALL)
+        engines |= ENGINES_ALL | ENGINE_LEGALIZE;
     if (!options->step_count || options->steps[options->step_count - 1].pass)
         options->steps[options->step_count++] = (Step){0};
     options->steps[options->step_count - 1].engines |= engines;

@@ -35,6 +35,7 @@ struct hone_options {
     uint32_t engines;       // of all steps
     uint32_t max_id_bound;  // replaces the context's limit, unless 0
     const char *spirv_only; // the first flag that is not offered for DXIL, or NULL
+    bool fixes_storage;     // has --fix-storage-class, which only a recipe for legalisation names
     bool strict_float;
     bool compact_ids;
     bool trim_capabilities, canonical_ids; // applied to the result of all steps

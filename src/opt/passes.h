@@ -72,6 +72,4 @@ Pass fix_storage_classes, fix_call_arguments, place_interlocks;
 Pass split_all_descriptors, split_descriptor_arrays, split_descriptor_structs;
 Pass switch_on_descriptor_indices, flatten_descriptor_arrays;
 
-// ---- Passes with a flag of their own ----
-
 #endif

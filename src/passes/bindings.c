@@ -29,8 +29,7 @@ static void list_uses(Module *module, uint32_t entry, UseVector *uses) {
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Inst *variable = module->globals.items[i];
         if (variable->mark != used || !is_decorated(module, variable, DecorationBinding)) continue;
-        const Inst *type = type_pointee(variable->type);
-        while (type && type_is_array(type)) type = ir_ref(type, 0);
+        const Inst *type = type_innermost(type_pointee(variable->type));
         const Use use = {variable, decoration_value(module, variable, NO_MEMBER, DecorationDescriptorSet, 0),
                          decoration_value(module, variable, NO_MEMBER, DecorationBinding, 0), entry,
                          (uint64_t)(type && type->op == OpTypeSampler) << 32 | i};

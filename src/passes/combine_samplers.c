@@ -11,27 +11,27 @@ typedef struct Combining {
     uint32_t sampler; // marks the same for a sampler at a listed binding; the note counts the uses
 } Combining;
 
-static Inst *innermost(Inst *type) {
-    while (type_is_array(type)) type = ir_ref(type, 0);
-    return type;
-}
-
 static bool is_bound_at(const Module *module, const Inst *inst, const uint32_t place[2]) {
     return inst->op == OpVariable && type_pointee(inst->type) && is_decorated(module, inst, DecorationBinding) &&
            decoration_value(module, inst, NO_MEMBER, DecorationDescriptorSet, 0) == place[0] &&
            decoration_value(module, inst, NO_MEMBER, DecorationBinding, 0) == place[1];
 }
 
+// `pointer` leads to `image`, or to an array of it.
+static void check_combinable(Module *module, const Inst *pointer, const Inst *image) {
+    enum { DIM = 0, SAMPLED = 4, STORAGE = 2 };
+    if (ir_literal(image, DIM) == DimBuffer || ir_literal(image, SAMPLED) == STORAGE ||
+        is_decorated(module, pointer, DecorationWeightTextureQCOM) ||
+        is_decorated(module, pointer, DecorationBlockMatchTextureQCOM))
+        ir_fail_at(module, pointer, HONE_ERROR_ARGUMENT,
+                   "--convert-to-sampled-image: this kind of image cannot be combined with a sampler");
+}
+
 static void retype_image(Module *module, Inst *variable) {
     InstVector arrays = {0};
     Inst *type = type_pointee(variable->type);
     for (; type_is_array(type); type = ir_ref(type, 0)) VECTOR_PUSH(module->scratch, arrays, type);
-    enum { DIM = 0, SAMPLED = 4, STORAGE = 2 };
-    if (ir_literal(type, DIM) == DimBuffer || ir_literal(type, SAMPLED) == STORAGE ||
-        is_decorated(module, variable, DecorationWeightTextureQCOM) ||
-        is_decorated(module, variable, DecorationBlockMatchTextureQCOM))
-        ir_fail_at(module, variable, HONE_ERROR_ARGUMENT,
-                   "--convert-to-sampled-image: this kind of image cannot be combined with a sampler");
+    check_combinable(module, variable, type);
     type = ir_intern(module, OpTypeSampledImage, NULL, REFS(type), NO_LITERALS);
     while (arrays.count) type = array_of(module, VECTOR_POP(arrays), type);
     variable->type = type_pointer(module, StorageClassUniformConstant, type);
@@ -44,7 +44,7 @@ static void choose_variables(const Combining *combining, const uint32_t place[2]
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Inst *variable = module->globals.items[i];
         if (!is_bound_at(module, variable, place)) continue;
-        const uint32_t kind = innermost(type_pointee(variable->type))->op;
+        const uint32_t kind = type_innermost(type_pointee(variable->type))->op;
         has_image |= kind == OpTypeImage || kind == OpTypeSampledImage;
         if (kind == OpTypeImage) {
             retype_image(module, variable);
@@ -86,6 +86,7 @@ static void retype_derived(const Combining *combining, Inst *inst) {
     if (!type || (inst->op == OpLoad && type->op != OpTypeSampledImage))
         ir_fail_at(module, inst, HONE_ERROR_UNSUPPORTED,
                    "--convert-to-sampled-image: an array of images is used whole");
+    if (inst->op == OpLoad) check_combinable(module, ir_ref(inst, 0), ir_ref(type, 0));
     inst->type = inst->op == OpLoad ? type : type_pointer(module, StorageClassUniformConstant, type);
     inst->mark = combining->image;
     if (inst->op == OpLoad) inst->note.inst = NULL;

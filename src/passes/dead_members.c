@@ -74,8 +74,7 @@ static bool follow_path(Liveness *live, Inst *inst, bool renumber) {
 }
 
 static bool is_seen_outside(const Module *module, const Inst *variable) {
-    const Inst *block = type_pointee(variable->type);
-    while (block && type_is_array(block)) block = ir_ref(block, 0);
+    const Inst *block = type_innermost(type_pointee(variable->type));
     if (!block || is_decorated(module, variable, DecorationLinkageAttributes)) return true;
     switch (ir_literal(variable, 0)) {
     case StorageClassFunction:

@@ -8,6 +8,7 @@ hone_bytes finish_module(Module *module, const hone_options *options) {
                             .keep_bindings = options->preserve_bindings,
                             .keep_interface = options->preserve_interface,
                             .keep_spec_constants = options->preserve_spec_constants};
+    if (options->step_count && module->extensions.count) decorate_processed_images(module);
     if (!options->trim_capabilities && !options->canonical_ids) return spirv_write(module, writing);
 
     // Only the writer knows which declarations stay, and in what order.

@@ -12,6 +12,8 @@ Pass remove_unused_interface, shorten_inputs, shorten_outputs, split_interface, 
 // Writes a SPIR-V module after its last step, as the settings of `options` ask.
 hone_bytes finish_module(Module *module, const hone_options *options);
 
+void decorate_processed_images(Module *module);
+
 // These depend on which declarations the writer keeps and on their order, so they take a module that was just read.
 void trim_capabilities(Module *module);
 void canonicalize_ids(Module *module);

@@ -50,7 +50,8 @@ static void consider(Module *module, Inst *variable, uint32_t model, uint32_t ma
         split.type = ir_ref(split.type, 0);
     }
     split.refused |= (split.type->op != OpTypeArray && split.type->op != OpTypeMatrix) || !location_count(split.type) ||
-                     is_decorated(module, variable, DecorationOffset);
+                     is_decorated(module, variable, DecorationOffset) ||
+                     is_decorated(module, variable, DecorationPerViewNV); // whose views take no locations
     if (variable->mark != mark) {
         set_whole(module, variable, mark, (Whole){arena_copy(module->scratch, &split, sizeof(split)), NULL});
     } else { // another entry point lists it too
@@ -81,6 +82,7 @@ static void make_pieces(Module *module, const Inst *variable, Split *split) {
     Inst *element = ir_ref(split->type, 0);
     Inst *type = split->vertices ? array_of(module, type_pointee(variable->type), element) : element;
     const uint32_t location = decoration_value(module, variable, NO_MEMBER, DecorationLocation, 0);
+    ir_count_growth(module, type_member_count(split->type));
     split->pieces = ARENA_ARRAY(module->scratch, Inst *, type_member_count(split->type));
     for (uint32_t i = 0; i < type_member_count(split->type); i++) {
         char suffix[16];
@@ -95,6 +97,7 @@ static void make_pieces(Module *module, const Inst *variable, Split *split) {
 static Inst *access_pieces(Module *module, Inst *at, const Split *split, Inst *vertex, Inst *stored) {
     const uint32_t count = type_member_count(split->type);
     Inst *element = ir_ref(split->type, 0);
+    ir_count_growth(module, 3 * (uint64_t)count);
     Inst **values = ARENA_ARRAY(module->scratch, Inst *, count);
     for (uint32_t i = 0; i < count; i++) {
         Inst *pointer = split->pieces[i];

@@ -136,6 +136,11 @@ void split_samplers(Module *module, const hone_options *options, const char *arg
             split_code(&splitting, inst);
         }
     }
+    for (uint32_t i = 0; i < list.count; i++) {
+        const Inst *call = ir_resolve(list.items[i]);
+        if (call->op == OpFunctionCall && call->ref_count != call_target(call)->params.count + 1)
+            ir_fail_at(module, call, HONE_ERROR_INVALID, "the arguments do not have the types of the parameters");
+    }
     // Debug records and interface lists now mean the image. The writer adds the sampler to the lists that need it.
     for (uint32_t i = 0; i < list.count; i++) {
         Inst *inst = list.items[i];

@@ -66,9 +66,8 @@ static Set needs_of_declaration(const Needs *needs, Inst *inst) {
     case OpVariable: {
         const Inst *block = type_pointee(inst->type);
         if (ir_literal(inst, 0) != StorageClassUniform || !block || block->mark != needs->has_16_bits) return 0;
-        while (type_is_array(block)) block = ir_ref(block, 0);
-        return is_decorated(needs->module, block, DecorationBufferBlock) ? 0
-                                                                         : NEEDS(UniformAndStorageBuffer16BitAccess);
+        if (is_decorated(needs->module, type_innermost(block), DecorationBufferBlock)) return 0;
+        return NEEDS(UniformAndStorageBuffer16BitAccess);
     }
     default:
         for (uint32_t i = 0; i < inst->ref_count && op_declares_type(inst->op); i++)

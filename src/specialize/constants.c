@@ -78,15 +78,6 @@ static void replace_constant(Module *module, Inst *inst, Inst *value) {
     ir_forward(inst, value);
 }
 
-static void check_length(Module *module, const Inst *array) {
-    const Inst *length = array->refs[1];
-    uint64_t bits = 0;
-    if (length->type->op != OpTypeInt || !constant_bits(length, &bits)) return;
-    if (!bits || (ir_literal(length->type, 1) && bits >> (type_width(length->type) - 1)))
-        context_fail(module->context, HONE_ERROR_ARGUMENT,
-                     "the specialisation constants give array type %%%u a length below 1", array->id);
-}
-
 // Returns whether any operand had been replaced.
 static bool resolve_operands(Inst *inst) {
     bool changed = inst->type->op == OpReplaced;
@@ -115,30 +106,37 @@ static void resolve_types(Module *module, Function *function) {
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) resolve_operands(inst);
 }
 
-void spec_fold(Module *module, bool freeze) {
-    bool resized = false, merged = false;
+uint32_t spec_fold(Module *module, bool freeze) {
+    uint32_t resized = 0;
+    bool merged = false;
     const uint32_t count = module->globals.count;
     for (uint32_t i = 0; i < count; i++) {
         Inst *inst = module->globals.items[i];
         if (!ir_is_live(inst)) continue;
-        const bool changed = resolve_operands(inst);
-        if (inst->op >= OpSpecConstantTrue && inst->op != OpVariable && !op_declares_type(inst->op)) {
-            Inst *value = value_of(module, inst, freeze);
+        bool changed = resolve_operands(inst);
+        if (!op_declares_type(inst->op)) {
+            Inst *value = inst->op >= OpSpecConstantTrue ? value_of(module, inst, freeze) : NULL;
             if (value) replace_constant(module, inst, value);
-        } else if (changed && inst->op == OpTypeArray) {
-            check_length(module, inst);
-            resized = true;
-        } else if (changed && op_declares_type(inst->op)) {
-            merged |= merge_type(module, inst);
+            continue;
         }
-        if (resized && type_is_aggregate(inst)) type_measure(module, inst);
+        if (changed) spec_check_type(module, inst);
+        if (changed && merge_type(module, inst)) merged = true;
+        inst = ir_resolve(inst);
+        for (uint32_t k = 0; resized && type_is_aggregate(inst) && k < inst->ref_count; k++)
+            changed |= inst->refs[k]->mark == resized;
+        if (!changed) continue;
+        if (!resized) resized = ir_new_mark(module);
+        inst->mark = resized;
+        inst->note.number = 0;
+        if (type_is_aggregate(inst)) type_measure(module, inst);
     }
     for (uint32_t i = 0; merged && i < module->functions.count; i++) resolve_types(module, module->functions.items[i]);
+    return resized;
 }
 
 void freeze_spec_constants(Module *module, const hone_options *options, const char *argument) {
     (void)options, (void)argument;
-    spec_fold(module, true);
+    spec_check_module(module, spec_fold(module, true));
 }
 
 void fold_spec_constants(Module *module, const hone_options *options, const char *argument) {

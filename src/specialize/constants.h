@@ -17,8 +17,13 @@ bool spec_id_of(const Module *module, const Inst *inst, uint32_t *id);
 void spec_set_default(Inst *constant, uint64_t bits);
 
 // Replaces each composite and operation that has only constant operands by its value, and with `freeze` each scalar by
-// its default. Fails if that gives an array no elements.
-void spec_fold(Module *module, bool freeze);
+// its default. Returns the mark of the types whose size that has changed, with a note of 0; or 0 if there are none.
+uint32_t spec_fold(Module *module, bool freeze);
+
+// Each fails the call if the values are ones that SPIR-V or Vulkan forbids there. The second takes what spec_fold
+// returned. An OpSpecConstant that is still left must do for every value from 2 up.
+void spec_check_type(Module *module, const Inst *type);
+void spec_check_module(Module *module, uint32_t resized);
 
 // The flags. A list of values is "ID:VALUE ID:VALUE ...".
 bool is_spec_value_list(const char *text);

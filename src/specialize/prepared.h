@@ -21,8 +21,9 @@ struct hone_prepared {
     Variants *variants;
 };
 
-// Copies the code, once the copied declarations have their values, and optimises and writes it.
-hone_bytes specialize_copy(const hone_prepared *prepared, Copier *copier);
+// Copies the code, once the copied declarations have their values, and optimises and writes it. `freeze` is as for
+// spec_fold.
+hone_bytes specialize_copy(const hone_prepared *prepared, Copier *copier, bool freeze);
 
 // Specialises ahead of time, if the module has few enough variants. Does its work on `context`.
 hone_status variants_create(hone_context *context, hone_prepared *prepared);

@@ -109,8 +109,10 @@ static uint64_t read_entry(hone_context *context, const hone_spec_info *values, 
     return size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
 }
 
-hone_bytes specialize_copy(const hone_prepared *prepared, Copier *copier) {
+hone_bytes specialize_copy(const hone_prepared *prepared, Copier *copier, bool freeze) {
+    const uint32_t resized = spec_fold(copier->to, freeze);
     copy_code(copier);
+    spec_check_module(copier->to, resized);
     pipeline_run(copier->to, &prepared->options, engines_to_repeat(&prepared->options));
     return finish_module(copier->to, &prepared->options);
 }
@@ -133,8 +135,7 @@ static void specialize(hone_context *context, void *data) {
     Copier copier = copy_declarations(context, prepared->module);
     for (uint32_t i = 0; i < prepared->knobs.count; i++)
         spec_set_default(copy_of(&copier, prepared->knobs.items[i].constant), bits[i]);
-    spec_fold(copier.to, true);
-    *request->output = specialize_copy(prepared, &copier);
+    *request->output = specialize_copy(prepared, &copier, true);
 }
 
 hone_status hone_specialize(hone_context *context, const hone_prepared *prepared, const hone_spec_info *values,

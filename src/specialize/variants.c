@@ -154,8 +154,7 @@ static hone_bytes make_variant(hone_context *context, const hone_prepared *prepa
             value = sample_for(copier.to, each, type, rank++);
         copy_substitute(&copier, each->inst, value);
     }
-    spec_fold(copier.to, false);
-    return specialize_copy(prepared, &copier);
+    return specialize_copy(prepared, &copier, false);
 }
 
 static uint32_t count_code(hone_bytes module) {
