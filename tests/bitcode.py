@@ -130,6 +130,8 @@ def old_metadata(record: list) -> list[list]:
 
 
 def old_instruction(record):
+    if isinstance(record, Block) and record.id == METADATA:
+        return Block(METADATA, [each for inner in record.items for each in old_metadata(inner)])
     if isinstance(record, list) and record[0] in (46, 59):  # cmpxchg and atomicrmw have gained an alignment
         return [46 if record[0] == 46 else 38, *record[1:-1]]
     return record

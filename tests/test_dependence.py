@@ -60,6 +60,13 @@ BODIES = [
     ("o = a.xy; switch (i) { case 0: o.x = 0; case 1: if (view == 0) first = 1; break; }", "a.x i", "a.y"),
     ("o = vec2(first, rest[0]); first = view;", "view", ""),  # another invocation may have written it
     ("if (view == 0) other = a.x; o = vec2(alias, first);", "a.x view", ""),
+    (
+        "o = b.xy; for (int n = 0; n < i; n++) { vec2 t = a.xy; if (n == view) t.y = 0; o = t; }",
+        "a.x b.x i",
+        "a.y b.y i view",
+    ),
+    ("float t; o = vec2(0); for (int n = 0; n < 9; n++) { if (n == view) t = a.x; o.x = t; }", "a.x view", ""),
+    ("float t; o = vec2(0); for (int n = 0; n < 9; n++) { o.x = t; t = a.x; }", "a.x", ""),
     ("imageStore(image, ivec2(i), a.xxxx); o = vec2(imageLoad(image, ivec2(0)).x, imageSize(image).x);", "a.x i", ""),
 ]
 
@@ -68,6 +75,19 @@ BODIES = [
 def test_each_scalar_depends_on_exactly_what_it_should(body, x, y):
     module = compile_glsl(f"{HEAD}{VERTEX}void main() {{ {body} }}", "vert")
     assert sources(module) == {"o.x": set(x.split()), "o.y": set(y.split())}
+
+
+@pytest.mark.parametrize("exits", [8, 80])
+@pytest.mark.parametrize("way", ["break", "continue", "return"])
+def test_any_number_of_paths_may_meet(exits, way):
+    steps = [f"if (a.x > {n}) {way};" for n in range(exits)]
+    steps[exits // 2] = f"if (view == 1) {way}; v.x = b.x;"
+    module = compile_glsl(
+        f"""{HEAD}{VERTEX}void run(inout vec2 v) {{ do {{ {" ".join(steps)} }} while (false); }}
+        void main() {{ o = a.zw; run(o); }}""",
+        "vert",
+    )
+    assert sources(module) == {"o.x": {"a.x", "a.z", "b.x", "view"}, "o.y": {"a.w"}}
 
 
 def stage(suffix: str, text: str) -> bytes:
@@ -84,6 +104,32 @@ def test_a_discard_counts_against_every_output(discard):
         void main() {{ o = interpolateAtCentroid(k).x; test(); }}""",
     )
     assert sources(module) == {"o": {"k.x", "k.y", "view"}}
+
+
+def test_an_input_attachment_is_read_in_the_layer_of_the_view():
+    module = stage(
+        "frag",
+        """layout(binding = 0, input_attachment_index = 0) uniform subpassInput earlier;
+        layout(binding = 1, r32f) uniform image2D image; layout(location = 0) out vec2 o;
+        void main() { o = vec2(subpassLoad(earlier).x, imageLoad(image, ivec2(0)).x); }""",
+    )
+    assert sources(module) == {"o.x": {"view"}, "o.y": set()}
+
+
+def test_a_matrix_load_reads_past_the_element_that_it_names():
+    module = stage(
+        "vert",
+        """#extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        layout(binding = 0) buffer B { float cells[]; }; layout(location = 0) in float a; layout(location = 0) out float o;
+        void main() {
+            coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA> m;
+            cells[1] = a;
+            coopMatLoad(m, cells, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
+            o = m[1];
+        }""",
+    )
+    assert sources(module) == {"o": {"a"}}
 
 
 def test_an_emitted_vertex_has_the_outputs_of_its_own_stream_at_that_time():
@@ -240,6 +286,65 @@ declare void @dx.op.storeOutput.i32(i32, i32, i32, i8, i32)
 !7 = !{i32 0, i32 1, i32 2, i32 3, i32 4, i32 5}
 !8 = !{i32 0}
 """
+
+
+HANDLES = """%Handle = type { i8* }
+%Texel = type { i32, i32, i32, i32, i32 }
+declare %Handle @dx.op.createHandle(i32, i8, i32, i32, i1) readonly
+declare void @dx.op.bufferStore.i32(i32, %Handle, i32, i32, i32, i32, i32, i32, i8)
+declare %Texel @dx.op.bufferLoad.i32(i32, %Handle, i32, i32) readonly
+declare void @dx.op.tempRegStore.i32(i32, i32, i32)
+declare i32 @dx.op.tempRegLoad.i32(i32, i32) readonly
+define void @main() {
+    %i0 = call i32 @dx.op.loadInput.i32(i32 4, i32 0, i32 0, i8 0, i32 undef)
+    %i1 = call i32 @dx.op.loadInput.i32(i32 4, i32 0, i32 1, i8 0, i32 undef)
+    BODY
+    call void @dx.op.storeOutput.i32(i32 5, i32 0, i32 0, i8 0, i32 %result)
+    ret void
+}"""
+STORE_AND_LOAD = """%to = call %Handle @dx.op.createHandle(i32 57, i8 1, i32 RANGE, i32 0, i1 false)
+    %from = call %Handle @dx.op.createHandle(i32 57, i8 1, i32 1, i32 0, i1 false)
+    call void @dx.op.bufferStore.i32(i32 69, %Handle %to, i32 0, i32 0, i32 %i0, i32 0, i32 0, i32 0, i8 15)
+    %texel = call %Texel @dx.op.bufferLoad.i32(i32 68, %Handle %from, i32 0, i32 0)
+    %result = extractvalue %Texel %texel, 0"""
+THROUGH_A_REGISTER = """call void @dx.op.tempRegStore.i32(i32 1, i32 3, i32 %i0)
+    %result = call i32 @dx.op.tempRegLoad.i32(i32 0, i32 3)"""
+
+
+@pytest.mark.parametrize(
+    ("body", "minor", "flags", "expected"),
+    [
+        (STORE_AND_LOAD.replace("RANGE", "0"), 6, 0, set()),
+        (STORE_AND_LOAD.replace("RANGE", "0"), 7, 1 << 33, set()),
+        (STORE_AND_LOAD.replace("RANGE", "0"), 7, 0, {"I0"}),  # -res-may-alias
+        (STORE_AND_LOAD.replace("RANGE", "%i1"), 0, 0, {"I0", "I1"}),
+        (THROUGH_A_REGISTER, 0, 0, {"I0"}),
+    ],
+    ids=["distinct", "promised", "may alias", "chosen range", "register"],
+)
+def test_a_write_reaches_the_dxil_memory_that_it_may(body, minor, flags, expected):
+    metadata = SIGNATURES.replace("i32 6, i32 0", f"i32 6, i32 {minor}")
+    metadata = metadata.replace("null, null}", f"null, !{{i32 0, i64 {flags}}}}}")
+    assert sources(bitcode.assemble(HANDLES.replace("BODY", body) + metadata))["O0"] == expected
+
+
+@pytest.mark.parametrize("policy", ["sound", "dxc"])
+def test_a_hull_shader_without_a_function_copies_its_control_points(policy):
+    source = """declare i32 @dx.op.loadOutputControlPoint.i32(i32, i32, i32, i8, i32)
+        declare void @dx.op.storePatchConstant.i32(i32, i32, i32, i8, i32)
+        define void @patch() {
+            %point = call i32 @dx.op.loadOutputControlPoint.i32(i32 103, i32 0, i32 1, i8 0, i32 0)
+            call void @dx.op.storePatchConstant.i32(i32 106, i32 0, i32 0, i8 0, i32 %point)
+            ret void
+        }
+        !dx.shaderModel = !{!0}
+        !dx.entryPoints = !{!1}
+        !0 = !{!"hs", i32 6, i32 0}
+        !1 = !{null, !"", !{!{!2}, !{!2}, !{!3}}, null, !{i32 3, !{void ()* @patch}}}
+        !2 = !{i32 0, !"V", i8 5, i8 0, !{i32 0, i32 1}, i8 0, i32 2, i8 1, i32 0, i8 0, null}
+        !3 = !{i32 0, !"P", i8 5, i8 0, !{i32 0}, i8 0, i32 1, i8 1, i32 0, i8 0, null}
+        """
+    assert sources(bitcode.assemble(source), f"--policy={policy}") == {"V0": {"V0"}, "V1": {"V1"}, "P0": {"V1"}}
 
 
 def random_graph(seed: int) -> tuple[list[tuple[int, int]], list[int | None]]:

@@ -48,6 +48,39 @@ def test_the_old_form_of_cmpxchg_gives_the_value_alone():
     assert re.search(r"(%\d+) = extractvalue .*, 0\n  ret i32 \1\n", text)
 
 
+@pytest.mark.parametrize("lanes", [2, 3])
+def test_a_constant_shuffle_is_kept(lanes):
+    """LLVM's parser would fold it, so it takes the place of an undef."""
+    vector = f"<{lanes} x i32>"
+    source = f"""@g = global i32 0
+        define void @f(<2 x i32>* %p, {vector}* %q) {{
+            store <2 x i32> <i32 7, i32 8>, <2 x i32>* %p
+            store {vector} <{", ".join(["i32 3", "i32 0", "i32 1"][:lanes])}>, {vector}* %q
+            store {vector} undef, {vector}* %q
+            ret void
+        }}
+        """
+    module = bitcode.parse(bitcode.assemble(source + SHADER_MODEL)).items[0]
+    records = module.blocks(bitcode.FUNCTION)[0].blocks(bitcode.CONSTANTS)[0].items
+    constants = [record for record in records if record[0] != 1]
+    first = 2 + sum(record[0] != 1 for record in module.blocks(bitcode.CONSTANTS)[0].items) + 2
+    pair, mask = (first + constants.index(record) for record in ([22, 7, 8], [22, 3, 0, 1][: lanes + 1]))
+    pair_type = next(record[1] for record in reversed(records[: records.index([22, 7, 8])]) if record[0] == 1)
+    records[records.index([3])] = [16, pair, pair, mask] if lanes == 2 else [19, pair_type, pair, pair, mask]
+    assert "<i32 8, i32 7" in bitcode.disassemble(rewrite(bitcode.encode(module)))
+
+
+def test_metadata_may_be_inside_the_one_function_that_uses_it():
+    source = """define void @f(i1 %b) { br i1 %b, label %end, label %end, !dx.controlflow.hints !1
+        end: ret void }
+        define void @g() { ret void, !other !{i32 6, i64 9, !0} }
+        !1 = distinct !{!1, !"dx.controlflow.hints", i32 1}
+        """
+    module = bitcode.assemble(source + SHADER_MODEL)
+    assert all(body.blocks(bitcode.METADATA) for body in bitcode.parse(module).items[0].blocks(bitcode.FUNCTION))
+    assert bitcode.disassemble(rewrite(module)) == bitcode.disassemble(module)
+
+
 def test_a_table_too_long_for_one_instruction_survives():
     source = f'@table = internal constant [70000 x i8] c"{"ab" * 35000}"\ndefine void @f() {{ ret void }}\n'
     module = bitcode.assemble(source + SHADER_MODEL)

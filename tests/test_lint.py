@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+import bitcode
 from support import DATA, HONE, compile_glsl, hone, optimise, read_table
 
 WAVE = DATA / "wave"
@@ -35,6 +36,10 @@ HEAD = """#version 460
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_quad : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_KHR_shader_subgroup_shuffle_relative : require
+#extension GL_KHR_shader_subgroup_clustered : require
+#extension GL_NV_shader_texture_footprint : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_demote_to_helper_invocation : require
 layout(location = 0) in vec2 uv; layout(location = 1) flat in int id; layout(location = 0) out vec4 o;
@@ -60,6 +65,8 @@ def fragment(body: str, *flags: str) -> bytes:
         ("o.x = slope(subgroupQuadSwapDiagonal(WAVE));", "'s argument"),
         ("if (subgroupElect()) return; SAMPLE;", "whether Sample runs"),
         ("for (int i = 0; i < count; i++) { o.y = slope(o.x); o.x = WAVE; }", "'s argument"),
+        ("gl_TextureFootprint2DNV f; o.x = float(textureFootprintNV(t, vec2(WAVE), 1, true, f));", "'s coordinate"),
+        ("gl_TextureFootprint2DNV f; o.x = float(textureFootprintLodNV(t, vec2(WAVE), 0, 1, true, f));", None),
         ("o = texture(layers, vec3(uv, WAVE), WAVE);", None),
         ("o = textureGrad(t, vec2(WAVE), uv, uv) + textureLod(t, vec2(WAVE), 0);", None),
         ("o.x = slope(subgroupQuadSwapDiagonal(uv.x)) + WAVE;", None),
@@ -87,6 +94,10 @@ def test_wave_gradient(body, expected):
         ("if (atomicAdd(counter, 1) > 0) SAMPLE;", True),
         ("if (gains[int(uv.x)] > 0) SAMPLE;", True),
         ("if (subgroupExclusiveAdd(1) > 0) SAMPLE;", True),
+        ("if (subgroupShuffleUp(id, 1) > 0) SAMPLE;", True),
+        ("if (subgroupShuffle(id, uint(uv.x)) > 0) SAMPLE;", True),
+        ("if (subgroupClusteredAdd(uv.x, 2) > 0) SAMPLE;", True),
+        ("if (subgroupShuffle(uv.x, 3) > subgroupClusteredAdd(uv.x, 4) + subgroupShuffleXor(id, 5)) SAMPLE;", False),
         ("if (uv.x > 0) demote; SAMPLE;", False),
         ("if (uv.x > 0) o.x = 1; SAMPLE;", False),
         ("if (id > 0 && gl_FrontFacing && gains[id] > cells[id]) SAMPLE;", False),
@@ -99,6 +110,19 @@ def test_wave_gradient(body, expected):
 def test_divergent_gradient(body, diverges):
     found = findings(fragment(body), "--enable", "divergent-gradient", "--disable=wave-gradient")
     assert [each["check"] for each in found] == ["divergent-gradient"] * diverges
+
+
+def test_the_parameter_of_an_exported_function_can_differ_within_a_quad():
+    module = bitcode.assemble("""declare float @dx.op.unary.f32(i32, float)
+        define float @f(i1 %b, float %x) {
+            br i1 %b, label %then, label %else
+            then: %slope = call float @dx.op.unary.f32(i32 83, float %x)
+                  ret float %slope
+            else: ret float %x
+        }
+        !dx.shaderModel = !{!0}
+        !0 = !{!"lib", i32 6, i32 3}""")
+    assert [each["check"] for each in findings(module, "--enable=divergent-gradient")] == ["divergent-gradient"]
 
 
 def test_divergent_gradient_is_off_by_default_and_names_its_input():

@@ -2,19 +2,28 @@
 
 #include "analysis/flow.h"
 
-// The two kinds of edges meet only at the ports, so the sound answer contains DXC's.
-Survey deps_graph(Module *module, const Queries *queries, Interface *interface, hone_policy policy) {
-    Survey survey = survey_create(module, queries, interface);
-    if (queries->analysed_by_dxc) dxc_edges_build(&survey);
-    if (policy == HONE_POLICY_SOUND || !queries->analysed_by_dxc) flow_build(&survey, QUESTION_OUTPUTS, false);
-    return survey;
+// The sound answer is that of both graphs, so it contains DXC's.
+static bool build_graph(Survey *survey, hone_policy policy, Rules rules) {
+    const bool has_dxc = survey->queries->analysed_by_dxc;
+    if (rules == RULES_DXC ? !has_dxc : has_dxc && policy == HONE_POLICY_DXC) return false;
+    if (rules == RULES_DXC)
+        dxc_edges_build(survey);
+    else
+        flow_build(survey, QUESTION_OUTPUTS, false);
+    return true;
 }
 
 hone_entry_point deps_analyse(Module *module, const Queries *queries, Interface *interface, hone_policy policy) {
-    const ArenaMark mark = arena_mark(module->scratch);
-    const Survey survey = deps_graph(module, queries, interface, policy);
-    const uint32_t *bits = graph_closure(&survey.graph, module->arena, survey.outputs, survey.sources);
-    arena_release(module->scratch, mark);
+    const ArenaMark start = arena_mark(module->scratch);
+    Survey survey = survey_create(module, queries, interface);
+    uint32_t *bits =
+        ARENA_ZEROED(module->arena, uint32_t, (size_t)survey.outputs.count * (interface->inputs.count / 32 + 1));
+    const ArenaMark surveyed = arena_mark(module->scratch);
+    for (Rules rules = 0; rules < RULES_COUNT; rules++) {
+        if (build_graph(&survey, policy, rules)) graph_closure(&survey.graph, survey.outputs, survey.sources, bits);
+        arena_release(module->scratch, surveyed);
+    }
+    arena_release(module->scratch, start);
     return (hone_entry_point){.name = interface->name,
                               .stage_name = interface->stage_name,
                               .stage = interface->stage,
@@ -45,19 +54,33 @@ static uint32_t node_in(NodeRange range, uint32_t index) {
     return range.first + (index < range.count ? index : range.count - 1);
 }
 
-hone_chain deps_chain(Explainer *explainer, const Survey *survey, Paths *paths, uint32_t output, uint32_t input) {
-    const Graph *graph = &survey->graph;
-    const uint32_t start = node_in(survey->outputs, output), end = node_in(survey->sources, input);
-    if (paths->start != start) *paths = (Paths){start, graph_search(graph, start, false), NULL};
-    const bool is_real = paths->real[end] != NO_NODE;
-    if (!is_real && !paths->any) paths->any = graph_search(graph, start, true);
-    const uint32_t *via = is_real ? paths->real : paths->any;
-    const ArenaMark mark = arena_mark(graph->arena);
+Paths paths_create(Module *module, const Queries *queries, Interface *interface, hone_policy policy) {
+    Survey survey = survey_create(module, queries, interface);
+    Paths paths = {0};
+    for (Rules rules = 0; rules < RULES_COUNT; rules++)
+        if (build_graph(&survey, policy, rules)) paths.graphs[rules] = survey.graph;
+    paths.sources = survey.sources;
+    paths.outputs = survey.outputs;
+    paths.built = arena_mark(module->scratch);
+    return paths;
+}
+
+hone_chain paths_chain(Paths *paths, Explainer *explainer, uint32_t output, uint32_t input) {
+    Arena *scratch = explainer->module->scratch;
+    const uint32_t start = node_in(paths->outputs, output), end = node_in(paths->sources, input);
+    if (paths->start != start) {
+        arena_release(scratch, paths->built);
+        for (Rules rules = 0; rules < RULES_COUNT; rules++)
+            if (paths->graphs[rules].arena) paths->via[rules] = graph_search(&paths->graphs[rules], start);
+        paths->start = start;
+    }
+    const uint32_t *real = paths->via[RULES_REAL];
+    const Rules rules = real && real[end] != NO_NODE ? RULES_REAL : RULES_DXC;
+    const ArenaMark mark = arena_mark(scratch);
     WordVector nodes = {0};
-    for (uint32_t node = end; node != start && node != NO_NODE; node = via[node])
-        VECTOR_PUSH(graph->arena, nodes, node);
-    hone_chain chain = explain_chain(explainer, graph, (Literals){nodes.items, nodes.count});
-    chain.only_dxc = !is_real;
-    arena_release(graph->arena, mark);
+    for (uint32_t node = end; node != start; node = paths->via[rules][node]) VECTOR_PUSH(scratch, nodes, node);
+    hone_chain chain = explain_chain(explainer, &paths->graphs[rules], (Literals){nodes.items, nodes.count});
+    chain.only_dxc = real && rules == RULES_DXC;
+    arena_release(scratch, mark);
     return chain;
 }

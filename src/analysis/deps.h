@@ -9,16 +9,22 @@
 // and hone_depends reads it. For the variable and the path behind each scalar, see Interface.ports.
 hone_entry_point deps_analyse(Module *module, const Queries *queries, Interface *interface, hone_policy policy);
 
-// The graph that deps_analyse searches, in Module.scratch.
-Survey deps_graph(Module *module, const Queries *queries, Interface *interface, hone_policy policy);
+// Each has a graph: the real dependences, and those that DXC follows.
+typedef enum Rules { RULES_REAL, RULES_DXC, RULES_COUNT } Rules;
 
-// The shortest paths from one output. It starts as {0}.
+// The graphs that deps_analyse searches, and the shortest paths in them from the output that was last asked about.
 typedef struct Paths {
+    Graph graphs[RULES_COUNT];  // zeroed where the policy and the format have none
+    uint32_t *via[RULES_COUNT]; // see graph_search
+    NodeRange sources, outputs;
     uint32_t start;
-    uint32_t *real, *any; // see graph_search; `any` is NULL until it is needed
+    ArenaMark built;
 } Paths;
 
+// It takes Module.scratch from here on.
+Paths paths_create(Module *module, const Queries *queries, Interface *interface, hone_policy policy);
+
 // Both ends are as hone_depends takes them, and the output must depend on the input.
-hone_chain deps_chain(Explainer *explainer, const Survey *survey, Paths *paths, uint32_t output, uint32_t input);
+hone_chain paths_chain(Paths *paths, Explainer *explainer, uint32_t output, uint32_t input);
 
 #endif

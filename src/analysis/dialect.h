@@ -49,7 +49,8 @@ typedef struct Interface {
     hone_stage stage;
     uint32_t index; // among the entry points
     bool uses_view;
-    Function *roots[2]; // the entry function, and one that runs after it or NULL
+    bool passes_through; // with no code to do it, each output that is not per patch is the input in the same place
+    Function *roots[2];  // the entry function, and one that runs after it or NULL
     VECTOR(Port) ports;
     VECTOR(hone_element) elements;
     ScalarVector inputs, outputs;
@@ -74,6 +75,7 @@ enum {
     DOES_GRADIENT = 1 << 11, // it differentiates across the quad
     DOES_AGREE = 1 << 12,    // all lanes of a quad that run it together get one result
     DOES_DIFFER = 1 << 13,   // they may get different results from equal operands
+    DOES_VIEW = 1 << 14,     // it reads the current view's layer of an attachment
 };
 
 typedef struct Access {
@@ -121,8 +123,5 @@ static inline uint32_t shared_op_does(uint32_t op) {
     const bool divides = op == OpUDiv || op == OpSDiv || op == OpUMod || op == OpSRem || op == OpSMod;
     return op_has(op, TRAIT_LANEWISE) || divides || op == OpBitcast ? DOES_LANEWISE : 0;
 }
-
-// The text that OpSource and OpSourceContinued give a file, or NULL.
-const char *embedded_source(Module *module, const Inst *file);
 
 #endif

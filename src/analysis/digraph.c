@@ -19,30 +19,37 @@ Digraph digraph_create(Arena *arena, uint32_t vertex_count, ArcVector arcs) {
                      lists_from_arcs(arena, vertex_count, arcs, true)};
 }
 
-// A vertex in the semi-dominator algorithm. Every field but `vertex` is a preorder number.
+// ---- Post-dominators: the semi-dominator algorithm, on the edges turned round ----
+
+// Every field but `vertex` is a preorder number. The exit has number 0.
 typedef struct Visit {
     uint32_t vertex, parent, ancestor, semi, least;
 } Visit;
 
-// Numbers in preorder the vertices that `root` reaches, and returns how many there are.
-static uint32_t number_vertices(Arena *arena, const Digraph *graph, uint32_t root, uint32_t *numbers, Visit *visits) {
-    uint32_t *cursors = ARENA_ARRAY(arena, uint32_t, graph->count);
-    uint32_t count = 1;
-    numbers[root] = 0;
-    visits[0] = (Visit){.vertex = root};
-    cursors[0] = graph->successors.starts[root];
-    for (uint32_t at = 0;;) {
-        if (cursors[at] == graph->successors.starts[visits[at].vertex + 1]) {
-            if (!at) return count;
+typedef struct Numbering {
+    Visit *visits;
+    uint32_t *numbers; // by vertex; 0 before its visit
+    uint32_t *stack;
+    uint32_t count;
+} Numbering;
+
+// Makes `last` a way to the exit, and numbers the vertices that lead to it.
+static void number_back_from(Numbering *numbering, Lists predecessors, uint32_t last) {
+    Visit *visits = numbering->visits;
+    uint32_t *cursors = numbering->stack, at = numbering->numbers[last] = numbering->count++;
+    visits[at] = (Visit){.vertex = last};
+    cursors[at] = predecessors.starts[last];
+    while (at) {
+        if (cursors[at] == predecessors.starts[visits[at].vertex + 1]) {
             at = visits[at].parent;
             continue;
         }
-        const uint32_t next = graph->successors.items[cursors[at]++];
-        if (numbers[next] != NO_VERTEX) continue;
-        numbers[next] = count;
-        visits[count] = (Visit){.vertex = next, .parent = at, .ancestor = at, .semi = count, .least = count};
-        cursors[count] = graph->successors.starts[next];
-        at = count++;
+        const uint32_t next = predecessors.items[cursors[at]++];
+        if (numbering->numbers[next]) continue;
+        const uint32_t number = numbering->numbers[next] = numbering->count++;
+        visits[number] = (Visit){.vertex = next, .parent = at, .ancestor = at, .semi = number, .least = number};
+        cursors[number] = predecessors.starts[next];
+        at = number;
     }
 }
 
@@ -59,22 +66,27 @@ static uint32_t least_on_path(Visit *visits, uint32_t *path, uint32_t start, uin
     return visits[start].least;
 }
 
-static uint32_t *find_dominators(Arena *arena, const Digraph *graph, uint32_t root) {
-    uint32_t *parents = memset(ARENA_ARRAY(arena, uint32_t, graph->count), 0xFF, graph->count * sizeof(uint32_t));
+static uint32_t *find_post_dominators(Arena *arena, const Digraph *graph, bool end_loops) {
+    const size_t size = (size_t)graph->count + 1;
+    uint32_t *parents = memset(ARENA_ARRAY(arena, uint32_t, size), 0xFF, size * sizeof(uint32_t));
     const ArenaMark mark = arena_mark(arena);
-    uint32_t *numbers = arena_copy(arena, parents, graph->count * sizeof(uint32_t));
-    Visit *visits = ARENA_ARRAY(arena, Visit, graph->count);
-    uint32_t *path = ARENA_ARRAY(arena, uint32_t, graph->count);
-    const uint32_t count = number_vertices(arena, graph, root, numbers, visits);
-    for (uint32_t at = count - 1; at > 0; at--) {
-        FOR_LIST(before, graph->predecessors, visits[at].vertex) {
-            uint32_t semi = numbers[*before];
-            if (semi != NO_VERTEX && semi > at) semi = least_on_path(visits, path, semi, at);
-            if (semi < visits[at].semi) visits[at].semi = semi;
+    Visit *visits = ARENA_ARRAY(arena, Visit, size);
+    Numbering numbering = {visits, ARENA_ZEROED(arena, uint32_t, size), ARENA_ARRAY(arena, uint32_t, size), 1};
+    visits[0] = (Visit){.vertex = graph->count};
+    for (uint32_t vertex = 0; vertex < graph->count; vertex++)
+        if (!list_size(graph->successors, vertex)) number_back_from(&numbering, graph->predecessors, vertex);
+    for (uint32_t vertex = graph->count; end_loops && vertex--;)
+        if (!numbering.numbers[vertex]) number_back_from(&numbering, graph->predecessors, vertex);
+
+    for (uint32_t at = numbering.count - 1; at > 0; at--) {
+        FOR_LIST(next, graph->successors, visits[at].vertex) {
+            uint32_t semi = numbering.numbers[*next];
+            if (semi > at) semi = least_on_path(visits, numbering.stack, semi, at);
+            if (numbering.numbers[*next] && semi < visits[at].semi) visits[at].semi = semi;
         }
         visits[at].least = visits[at].semi;
     }
-    for (uint32_t at = 0; at < count; at++) {
+    for (uint32_t at = 0; at < numbering.count; at++) {
         while (visits[at].parent > visits[at].semi) visits[at].parent = visits[visits[at].parent].parent;
         parents[visits[at].vertex] = visits[visits[at].parent].vertex;
     }
@@ -82,55 +94,21 @@ static uint32_t *find_dominators(Arena *arena, const Digraph *graph, uint32_t ro
     return parents;
 }
 
-Dominance digraph_dominance(Arena *arena, const Digraph *graph, uint32_t root) {
-    uint32_t *parents = find_dominators(arena, graph, root);
-    uint32_t *last_joins = memset(ARENA_ARRAY(arena, uint32_t, graph->count), 0xFF, graph->count * sizeof(uint32_t));
+Dominance digraph_post_dominance(Arena *arena, const Digraph *graph, bool end_loops) {
+    uint32_t *parents = find_post_dominators(arena, graph, end_loops);
+    uint32_t *latest = memset(ARENA_ARRAY(arena, uint32_t, graph->count), 0xFF, graph->count * sizeof(uint32_t));
     ArcVector arcs = {0};
     VECTOR_RESERVE(arena, arcs, graph->count);
-    for (uint32_t join = 0; join < graph->count; join++) {
-        FOR_LIST(before, graph->predecessors, join) {
-            if (parents[*before] == NO_VERTEX) continue;
-            for (uint32_t at = *before; at != parents[join] && last_joins[at] != join; at = parents[at]) {
-                last_joins[at] = join;
-                VECTOR_PUSH(arena, arcs, (Arc){at, join});
+    for (uint32_t branch = 0; branch < graph->count; branch++) {
+        FOR_LIST(next, graph->successors, branch) {
+            if (parents[*next] == NO_VERTEX) continue;
+            for (uint32_t at = *next; at != parents[branch] && latest[at] != branch; at = parents[at]) {
+                latest[at] = branch;
+                VECTOR_PUSH(arena, arcs, (Arc){at, branch});
             }
         }
     }
     return (Dominance){parents, lists_from_arcs(arena, graph->count, arcs, false)};
-}
-
-// Marks `last` and every vertex that leads to it.
-static void mark_leading_to(const Digraph *graph, uint32_t last, bool *marked, uint32_t *stack) {
-    uint32_t depth = 0;
-    marked[last] = true;
-    stack[depth++] = last;
-    while (depth) {
-        const uint32_t vertex = stack[--depth];
-        FOR_LIST(before, graph->predecessors, vertex) {
-            if (!marked[*before]) stack[depth++] = *before;
-            marked[*before] = true;
-        }
-    }
-}
-
-Dominance digraph_post_dominance(Arena *arena, const Digraph *graph, bool end_loops) {
-    bool *ends = ARENA_ZEROED(arena, bool, graph->count);
-    uint32_t *stack = ARENA_ARRAY(arena, uint32_t, graph->count);
-    ArcVector arcs = {0};
-    VECTOR_RESERVE(arena, arcs, (size_t)graph->successors.starts[graph->count] + 1);
-    for (uint32_t vertex = 0; vertex < graph->count; vertex++) {
-        FOR_LIST(next, graph->successors, vertex) VECTOR_PUSH(arena, arcs, (Arc){*next, vertex});
-        if (list_size(graph->successors, vertex)) continue;
-        VECTOR_PUSH(arena, arcs, (Arc){graph->count, vertex});
-        if (end_loops) mark_leading_to(graph, vertex, ends, stack);
-    }
-    for (uint32_t vertex = graph->count; end_loops && vertex--;) {
-        if (ends[vertex]) continue;
-        VECTOR_PUSH(arena, arcs, (Arc){graph->count, vertex});
-        mark_leading_to(graph, vertex, ends, stack);
-    }
-    const Digraph reversed = digraph_create(arena, graph->count + 1, arcs);
-    return digraph_dominance(arena, &reversed, graph->count);
 }
 
 Dominance function_post_dominance(Module *module, Arena *arena, Function *function, bool end_loops) {

@@ -1,4 +1,4 @@
-// Dominators, post-dominators and control dependence on any directed graph, irreducible ones included. Vertices are
+// Post-dominators and control dependence on any directed graph, irreducible ones included. Vertices are
 // numbers, so the same code serves a function's blocks and a whole program with its calls expanded.
 #ifndef HONE_ANALYSIS_DIGRAPH_H
 #define HONE_ANALYSIS_DIGRAPH_H
@@ -38,15 +38,13 @@ typedef struct Digraph {
 Digraph digraph_create(Arena *arena, uint32_t vertex_count, ArcVector arcs);
 
 typedef struct Dominance {
-    uint32_t *parents; // the immediate dominator; the root for itself; NO_VERTEX where the root does not reach
-    Lists frontiers;
+    // The immediate post-dominator: Digraph.count for the one exit, which follows every vertex without successors.
+    uint32_t *parents;
+    Lists frontiers; // the vertices whose branch decides whether this one runs: its control dependence
 } Dominance;
 
-Dominance digraph_dominance(Arena *arena, const Digraph *graph, uint32_t root);
-
-// The parents are immediate post-dominators, with `graph->count` for the one exit that follows every vertex without
-// successors. A frontier lists the vertices whose branch decides whether this one runs: its control dependence.
-// A loop that never ends has neither, unless `end_loops` gives its last vertex a way to the exit.
+// A loop that never ends has NO_VERTEX for parents and no frontiers, unless `end_loops` gives its last vertex a way to
+// the exit.
 Dominance digraph_post_dominance(Arena *arena, const Digraph *graph, bool end_loops);
 
 // The same for the real edges of a function, by Block.index. The function must have a body.

@@ -12,6 +12,7 @@
 // Which input of the current phi a block stands for.
 typedef struct Claim {
     const Inst *phi, *value; // `value` is NULL where inputs clash
+    bool climbed;            // its anchor has been found
 } Claim;
 
 typedef struct Builder {
@@ -69,7 +70,8 @@ static void link_memory(Builder *builder, Inst *inst, uint32_t does) {
 // Each input claims the dominators of its predecessor, in the order of the operands, until it meets another's claim.
 static void claim_blocks(Builder *builder, const Inst *phi) {
     for (uint32_t i = 0; i < phi_count(phi); i++)
-        if (phi_block(phi, i)->reachable) builder->claims[phi_block(phi, i)->index] = (Claim){phi, phi_value(phi, i)};
+        if (phi_block(phi, i)->reachable)
+            builder->claims[phi_block(phi, i)->index] = (Claim){phi, phi_value(phi, i), false};
     for (uint32_t i = 0; i < phi_count(phi); i++) {
         const Inst *value = phi_value(phi, i);
         const Block *block = phi_block(phi, i);
@@ -81,7 +83,7 @@ static void claim_blocks(Builder *builder, const Inst *phi) {
                 if (claim->value && claim->value != value && (claim->value->block || value->block)) claim->value = NULL;
                 break;
             }
-            *claim = (Claim){phi, value};
+            *claim = (Claim){phi, value, false};
         }
     }
 }
@@ -104,8 +106,10 @@ static void link_phi(Builder *builder, Inst *phi) {
         claimed = true;
         // The constant is taken to be assigned in the highest block that it holds. If that dominates the phi, it holds
         // all the way to the entry, which no branch controls.
-        for (const Block *block = anchor; anchor && builder->claims[block->index].value == value; block = block->idom)
-            anchor = block == phi->block->idom ? NULL : block;
+        for (const Block *block = anchor; anchor && builder->claims[block->index].value == value; block = block->idom) {
+            anchor = block == phi->block->idom || builder->claims[block->index].climbed ? NULL : block;
+            builder->claims[block->index].climbed = true;
+        }
         if (anchor) graph_link(builder->graph, node, builder->controls + anchor->index);
     }
 }
@@ -114,20 +118,17 @@ static void link_port(Builder *builder, const Inst *inst) {
     Survey *survey = builder->survey;
     const Access access = survey->queries->access(survey->module, survey->interface, inst);
     if (!access.port || access.unseen_by_dxc) return;
-    uint32_t node = node_of(builder, inst), row = 0;
+    uint32_t node = node_of(builder, inst);
     if (access.value) {
-        node = graph_add_effect(builder->graph, inst, ROLE_DXC_SINK, node_of(builder, access.value),
+        node = graph_add_effect(builder->graph, inst, ROLE_WRITE, node_of(builder, access.value),
                                 builder->controls + inst->block->index);
     } else {
         builder->graph->nodes.items[node].role = ROLE_READ;
     }
-    const bool dynamic = access.row && !constant_index(access.row, &row);
-    for (uint32_t scalar = access.column; scalar < access.port->count; scalar += access.port->columns) {
-        if (!dynamic && scalar / access.port->columns != row) continue;
+    const Reached reached = survey_reach(survey, &access);
+    for (uint32_t scalar = reached.first; scalar < reached.end; scalar += access.port->columns) {
         const uint32_t end = survey_port(survey, access.port) + scalar;
         graph_link(builder->graph, access.value ? end : node, access.value ? node : end);
-        if (dynamic && (access.value || access.port->kind == PORT_INPUT))
-            survey_note_dynamic(survey, access.port, scalar);
     }
 }
 
@@ -186,6 +187,7 @@ static void link_function(Builder *builder, Function *function) {
 
 void dxc_edges_build(Survey *survey) {
     Module *module = survey->module;
+    survey_start_graph(survey);
     Builder builder = {.survey = survey, .graph = &survey->graph, .mark = ir_new_mark(module)};
     builder.insts = graph_add(builder.graph, NULL, ROLE_VALUE, survey->count);
     builder.returns = graph_add(builder.graph, NULL, ROLE_CHOICE, module->functions.count);

@@ -8,21 +8,6 @@ struct SourceFile {
     VECTOR(const char *) lines; // NULL for one that the text lacks
 };
 
-const char *embedded_source(Module *module, const Inst *file) {
-    enum { LANGUAGE_AND_VERSION = 2 };
-    Text text = {0};
-    for (uint32_t i = 0; i < module->sources.count; i++) {
-        const Inst *piece = module->sources.items[i];
-        const bool starts = piece->op == OpSource && piece->ref_count && ir_ref(piece, 0) == file &&
-                            piece->literal_count > LANGUAGE_AND_VERSION;
-        if (text.items && piece->op != OpSourceContinued) break;
-        if (starts || text.items)
-            text_append(module->arena, &text, "%s",
-                        string_unpack(module, literals_from(piece, starts ? LANGUAGE_AND_VERSION : 0)));
-    }
-    return text.items;
-}
-
 // glslang puts a few lines of its own before the text, and ends them with "#line 1". After any other #line the numbers
 // may be another file's, so no more is quoted.
 static void split_lines(Arena *arena, SourceFile *file, const char *source) {
@@ -100,9 +85,8 @@ static bool on_one_line(const Module *module, const Inst *first, const Inst *sec
 
 hone_chain explain_chain(Explainer *explainer, const Graph *graph, Literals nodes) {
     static const hone_step_kind kinds[ROLE_LINK + 1] = {
-        [ROLE_CHOICE] = HONE_STEP_CHOICE,  [ROLE_READ] = HONE_STEP_READ, [ROLE_WRITE] = HONE_STEP_WRITE,
-        [ROLE_BRANCH] = HONE_STEP_BRANCH,  [ROLE_EMIT] = HONE_STEP_EMIT, [ROLE_DXC_SINK] = HONE_STEP_WRITE,
-        [ROLE_DISCARD] = HONE_STEP_DISCARD};
+        [ROLE_CHOICE] = HONE_STEP_CHOICE, [ROLE_READ] = HONE_STEP_READ, [ROLE_WRITE] = HONE_STEP_WRITE,
+        [ROLE_BRANCH] = HONE_STEP_BRANCH, [ROLE_EMIT] = HONE_STEP_EMIT, [ROLE_DISCARD] = HONE_STEP_DISCARD};
     VECTOR(hone_step) steps = {0};
     const Inst *before = NULL;
     for (uint32_t i = 0; i < nodes.count; i++) {

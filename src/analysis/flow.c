@@ -20,9 +20,11 @@ static Literals predecessors_of(const Flow *flow, uint32_t spot) {
     return (Literals){lists.items + lists.starts[spot], list_size(lists, spot)};
 }
 
-static Tree join_inputs(Walk *walk, uint32_t spot, const Inst *type, Tree open, const Inst *phi) {
+// `phi` may be a call, whose returns meet.
+static Tree join_inputs(Walk *walk, uint32_t spot, const Inst *phi, Tree open) {
     const Literals inputs = {walk->inputs, predecessors_of(walk->flow, spot).count};
-    return tree_join(&walk->flow->forest, type, inputs, open, phi, spot);
+    const Join join = {.spot = spot, .phi = phi, .is_wide = spot_is_wide(&walk->flow->spots, spot)};
+    return tree_join(&walk->flow->forest, &join, phi->type, inputs, open);
 }
 
 // Joins the slots and the phis. At a loop's header they are open already, and this closes them.
@@ -41,11 +43,12 @@ static State join(Walk *walk, uint32_t spot, bool closes) {
             const uint32_t position = from->reachable ? walk->positions[from->last->note.number] : preds.count;
             if (position < preds.count) walk->inputs[position] = tree_of(flow, phi_value(phi, i));
         }
-        const Tree joined = join_inputs(walk, spot, phi->type, closes ? tree_of(flow, phi) : NO_NODE, phi);
+        const Tree joined = join_inputs(walk, spot, phi, closes ? tree_of(flow, phi) : NO_NODE);
         *value_of(flow, phi) = (Value){joined, NO_PLACE};
     }
     for (uint32_t i = 0; i < preds.count; i++) walk->inputs[i] = walk->exits[preds.items[i]].state;
-    return slots_join(&flow->slots, (Literals){walk->inputs, preds.count}, walk->exits[spot].open, spot);
+    const Join here = {spot, first && !first->prev ? first->block : NULL, NULL, spot_is_wide(&flow->spots, spot)};
+    return slots_join(&flow->slots, &here, (Literals){walk->inputs, preds.count}, walk->exits[spot].open);
 }
 
 static void probe_result(Flow *flow, Inst *inst) {
@@ -59,17 +62,21 @@ static void enter(Walk *walk, uint32_t index) {
     const Spot *spot = &flow->spots.all.items[index];
     const Literals preds = predecessors_of(flow, index);
     flow->control = spot_control(&flow->spots, index);
-    flow->slots.epoch++;
+    const bool runs_on = preds.count == 1 && preds.items[0] == index - 1 &&
+                         list_size(flow->spots.edges.successors, index - 1) == 1; // nothing else needs the state
+    flow->slots.epoch += !runs_on;
     if (preds.count && preds.items[preds.count - 1] >= index) {
         flow->state = walk->exits[index].open = slots_open(&flow->slots);
         for (Inst *phi = spot->first; phi->op == OpPhi; phi = phi->next)
             *value_of(flow, phi) = (Value){tree_open(&flow->forest, phi->type), NO_PLACE};
+    } else if (preds.count == 1 && (!spot->first || spot->first->op != OpPhi)) {
+        flow->state = walk->exits[preds.items[0]].state;
     } else if (index) {
         flow->state = join(walk, index, false);
     }
     if (!spot->call) return;
     for (uint32_t i = 0; i < preds.count; i++) walk->inputs[i] = walk->exits[preds.items[i]].returned.tree;
-    const Tree result = join_inputs(walk, index, spot->call->type, NO_NODE, spot->call);
+    const Tree result = join_inputs(walk, index, spot->call, NO_NODE);
     *value_of(flow, spot->call) =
         (Value){result, preds.count == 1 ? walk->exits[preds.items[0]].returned.place : NO_PLACE};
     probe_result(flow, spot->call);
@@ -127,9 +134,11 @@ static void walk_spots(Flow *flow) {
     flow->values.count = survey->count;
     flow->values.capacity = survey->count + flow->module->globals.count;
     flow->values.items = ARENA_ZEROED(arena, Value, flow->values.capacity);
-    VECTOR_RESERVE(arena, flow->forest.forks, survey->count + (size_t)8 * flow->spots.all.count);
-    VECTOR_RESERVE(arena, flow->places, survey->origins.count + (size_t)4 * flow->spots.all.count);
-    spots_add_nodes(&flow->spots);
+    VECTOR_START(arena, flow->forest.forks, survey->expected);
+    VECTOR_START(arena, flow->forest.choices, survey->expected / 4);
+    VECTOR_START(arena, flow->forest.choice_inputs, survey->expected / 2);
+    VECTOR_START(arena, flow->slots.pages, survey->expected / 4);
+    VECTOR_START(arena, flow->places, survey->expected / 4);
     flow->probes.origin = graph_add(flow->graph, NULL, ROLE_LINK, 1);
     flow->discards = graph_add(flow->graph, NULL, ROLE_LINK, 1);
     memory_start(flow);
@@ -143,23 +152,26 @@ static void walk_spots(Flow *flow) {
     }
 }
 
-// A walk that meets a pointer of unknown origin is repeated with coarser memory. Its edges stay, as they are real.
+// A walk that meets a pointer of unknown origin is repeated with coarser memory, unless none of that kind holds
+// anything.
 Probes flow_build(Survey *survey, Question question, bool probe_results) {
-    Flow flow = {.spots = spots_create(survey)};
-    for (bool again = true; again;) {
-        const uint32_t stray_kinds = flow.stray_kinds;
-        flow = (Flow){.survey = survey,
-                      .module = survey->module,
-                      .graph = &survey->graph,
-                      .question = question,
-                      .spots = flow.spots,
-                      .forest.graph = &survey->graph,
-                      .slots.forest = &flow.forest,
-                      .probe_results = probe_results,
-                      .mark = ir_new_mark(survey->module),
-                      .stray_kinds = stray_kinds};
+    const ArenaMark start = arena_mark(survey->module->scratch);
+    for (uint32_t merged_kinds = 0;;) {
+        survey_start_graph(survey);
+        Flow flow = {.survey = survey,
+                     .module = survey->module,
+                     .graph = &survey->graph,
+                     .question = question,
+                     .spots = spots_create(survey),
+                     .forest.graph = &survey->graph,
+                     .slots.forest = &flow.forest,
+                     .probe_results = probe_results,
+                     .mark = ir_new_mark(survey->module),
+                     .stray_kinds = merged_kinds,
+                     .filled_kinds = merged_kinds | 1U << MEMORY_INPUT | 1U << MEMORY_PRIVATE};
         walk_spots(&flow);
-        again = flow.stray_kinds != stray_kinds;
+        if ((flow.stray_kinds & flow.filled_kinds) == merged_kinds) return flow.probes;
+        merged_kinds = flow.stray_kinds;
+        arena_release(survey->module->scratch, start);
     }
-    return flow.probes;
 }

@@ -1,6 +1,6 @@
-// Adds every real dependence to an entry point's graph, without changing the module. It runs through the code once,
-// with a tree of nodes in place of each value (see tree.h). So each scalar has its own node, each call its own copy of
-// the callee, and each read of a variable only the writes that can reach it.
+// Makes the graph of every real dependence in an entry point, without changing the module. It runs through the code
+// once, with a tree of nodes in place of each value (see tree.h). So each scalar has its own node, each call its own
+// copy of the callee, and each read of a variable only the writes that can reach it.
 //
 //     v.x = in0; v.y = 1;               out0 -> choice -> in0, in1
 //     if (view) v.x = in1;                             -> branch -> view

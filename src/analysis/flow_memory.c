@@ -19,72 +19,86 @@ static uint32_t add_place(Flow *flow, Place place) {
 static uint32_t add_memory(Flow *flow, MemoryKind kind, const Inst *type) {
     static const Tracking shared[] = {
         [QUESTION_OUTPUTS] = TRACK_POOLED, [QUESTION_WAVE] = TRACK_SLOT, [QUESTION_QUAD] = TRACK_NOTHING};
-    Memory memory = {.type = type, .shared = kind >= MEMORY_GROUP};
+    Memory memory = {.type = type, .kind = kind, .shared = kind >= MEMORY_GROUP};
     if (!type) memory.type = kind == MEMORY_RESOURCE && flow->cells ? flow->cells : flow->module->no_type;
     if (memory.shared) memory.tracking = shared[flow->question];
     if (kind == MEMORY_INPUT) memory.tracking = TRACK_FIXED;
     if (kind == MEMORY_PRIVATE) memory.tracking = TRACK_SLOT;
     if (memory.tracking == TRACK_SLOT) {
-        memory.slot = flow->slots.types.count;
-        VECTOR_PUSH(flow->graph->arena, flow->slots.types, memory.type);
+        memory.slot = flow->slots.all.count;
+        VECTOR_PUSH(flow->graph->arena, flow->slots.all, (Slot){memory.type, NULL});
     }
     VECTOR_PUSH(flow->graph->arena, flow->memories, memory);
     return add_place(flow, (Place){.memory = flow->memories.count - 1, .path = {anywhere, !type}});
 }
 
-typedef struct Origin {
+// An origin, and the memory that it stands for.
+typedef struct Claim {
     Inst *inst;
+    const Block *scope;
     Storage storage;
     uint32_t order;
-} Origin;
+} Claim;
 
-typedef VECTOR(Origin) OriginVector;
+typedef VECTOR(Claim) ClaimVector;
 
-static int compare_origins(const void *left, const void *right) {
-    const Origin *a = left, *b = right;
+static int compare_claims(const void *left, const void *right) {
+    const Claim *a = left, *b = right;
     if (a->storage.kind != b->storage.kind) return a->storage.kind < b->storage.kind ? -1 : 1;
     if (a->storage.identity != b->storage.identity) return a->storage.identity < b->storage.identity ? -1 : 1;
     return a->order < b->order ? -1 : 1;
 }
 
-static void give_place(Flow *flow, const Origin *origin, Place place) {
-    place.indirect = origin->storage.indirect;
-    const Value value = {graph_add(flow->graph, NULL, ROLE_LINK, 1), add_place(flow, place)};
-    *value_of(flow, origin->inst) = value;
+static void give_place(Flow *flow, const Claim *claim, uint32_t place) {
+    flow->places.items[place].indirect = claim->storage.indirect;
+    const Value value = {graph_add(flow->graph, NULL, ROLE_LINK, 1), place};
+    *value_of(flow, claim->inst) = value;
 }
 
-static void give_own_memory(Flow *flow, const Origin *origin) {
-    const Inst *inst = origin->inst;
-    const bool is_typed = !origin->storage.indirect && (is_variable(inst) || inst->op == OpFunctionParameter);
-    const uint32_t slot = flow->slots.types.count;
-    const uint32_t place = add_memory(flow, origin->storage.kind, is_typed ? type_pointee(inst->type) : NULL);
-    give_place(flow, origin, flow->places.items[place]);
-    if (origin->storage.kind != MEMORY_PRIVATE) return;
+static void share_place(Flow *flow, const Claim *claim, uint32_t place) {
+    give_place(flow, claim, add_place(flow, flow->places.items[place]));
+}
+
+// The node of what a variable or a root's parameter starts with. A caller may pass each lane something else.
+static uint32_t add_initial(Flow *flow, const Inst *inst) {
+    if (inst->op != OpFunctionParameter || flow->question != QUESTION_QUAD)
+        return graph_add(flow->graph, NULL, ROLE_LINK, 1);
+    return graph_add_effect(flow->graph, inst, ROLE_VALUE, flow->probes.origin, NO_NODE);
+}
+
+static void give_own_memory(Flow *flow, const Claim *claim) {
+    const Inst *inst = claim->inst;
+    const bool is_typed = !claim->storage.indirect && (is_variable(inst) || inst->op == OpFunctionParameter);
+    const uint32_t slot = flow->slots.all.count;
+    const uint32_t place = add_memory(flow, claim->storage.kind, is_typed ? type_pointee(inst->type) : NULL);
+    give_place(flow, claim, place);
+    if (claim->storage.kind != MEMORY_PRIVATE) return;
     if (inst->block ? inst->op == OpFunctionParameter : inst->ref_count != 0) { // it starts with a value
         Memory *memory = &VECTOR_LAST(flow->memories);
-        memory->contents = tree_spread(&flow->forest, memory->type, graph_add(flow->graph, NULL, ROLE_LINK, 1));
+        memory->contents = tree_spread(&flow->forest, memory->type, add_initial(flow, inst));
     }
     if (!inst->block || !is_variable(inst)) return;
+    flow->slots.all.items[slot].scope = claim->scope;
     NodeRange *locals = &flow->locals[inst->block->function->index];
     if (!locals->count) locals->first = slot;
     if (locals->first + locals->count == slot) locals->count++;
 }
 
 // One with an identity waits in `named` until its like are known.
-static void add_origin(Flow *flow, OriginVector *named, Inst *inst, Storage storage) {
+static void add_origin(Flow *flow, ClaimVector *named, Origin origin, Storage storage) {
     if (storage.kind == MEMORY_NONE) return;
     if (flow->stray_kinds >> storage.kind & 1) storage.identity = ALIASED_MEMORY;
-    const Origin origin = {inst, storage, named->count};
+    const Claim claim = {origin.inst, origin.scope, storage, named->count};
     if (storage.identity == ALIASED_MEMORY)
-        give_place(flow, &origin, flow->places.items[flow->aliased[storage.kind]]);
+        share_place(flow, &claim, flow->aliased[storage.kind]);
     else if (storage.identity)
-        VECTOR_PUSH(flow->graph->arena, *named, origin);
+        VECTOR_PUSH(flow->graph->arena, *named, claim);
     else
-        give_own_memory(flow, &origin);
+        give_own_memory(flow, &claim);
 }
 
-static void place_named(Flow *flow, OriginVector named) {
-    if (named.count) qsort(named.items, named.count, sizeof(Origin), compare_origins);
+static void place_named(Flow *flow, ClaimVector named) {
+    if (named.count) qsort(named.items, named.count, sizeof(Claim), compare_claims);
     for (uint32_t first = 0, end = 0; first < named.count; first = end) {
         const Storage storage = named.items[first].storage;
         while (end < named.count && named.items[end].storage.kind == storage.kind &&
@@ -95,31 +109,33 @@ static void place_named(Flow *flow, OriginVector named) {
             continue;
         }
         const uint32_t place = add_memory(flow, storage.kind, NULL);
-        for (uint32_t i = first; i < end; i++) give_place(flow, &named.items[i], flow->places.items[place]);
+        for (uint32_t i = first; i < end; i++) share_place(flow, &named.items[i], place);
     }
 }
 
 static void place_origins(Flow *flow) {
     const Survey *survey = flow->survey;
     const Interface *interface = survey->interface;
-    OriginVector named = {0};
+    ClaimVector named = {0};
     for (const Port *port = interface->ports.items; port && port < interface->ports.items + interface->ports.count;
          port++)
-        if (port->variable && port->shared) add_origin(flow, &named, port->variable, (Storage){.kind = MEMORY_GROUP});
+        if (port->variable && port->shared)
+            add_origin(flow, &named, (Origin){.inst = port->variable}, (Storage){.kind = MEMORY_GROUP});
     for (uint32_t i = 0; i < flow->module->globals.count; i++) {
         Inst *global = flow->module->globals.items[i];
         if (is_variable(global) && global->mark != flow->mark)
-            add_origin(flow, &named, global, survey->queries->storage(flow->module, global));
+            add_origin(flow, &named, (Origin){.inst = global}, survey->queries->storage(flow->module, global));
     }
     for (uint32_t i = 0; i < survey->origins.count; i++)
         add_origin(flow, &named, survey->origins.items[i],
-                   survey->queries->storage(flow->module, survey->origins.items[i]));
+                   survey->queries->storage(flow->module, survey->origins.items[i].inst));
     const InstVector params = interface->roots[0]->params;
     for (uint32_t i = 0; i < params.count; i++) {
         Inst *param = params.items[i];
-        const Tree unknown = tree_spread(&flow->forest, param->type, graph_add(flow->graph, NULL, ROLE_LINK, 1));
-        value_of(flow, param)->tree = unknown;
-        if (type_pointee(param->type)) add_origin(flow, &named, param, (Storage){.kind = MEMORY_PRIVATE});
+        const uint32_t unknown = add_initial(flow, param);
+        value_of(flow, param)->tree = tree_spread(&flow->forest, param->type, unknown);
+        if (type_pointee(param->type))
+            add_origin(flow, &named, (Origin){.inst = param}, (Storage){.kind = MEMORY_PRIVATE});
     }
     place_named(flow, named);
 }
@@ -161,7 +177,7 @@ void memory_start(Flow *flow) {
     const Interface *interface = flow->survey->interface;
     const size_t expected = (size_t)flow->survey->origins.count + interface->outputs.count + 64;
     VECTOR_RESERVE(flow->graph->arena, flow->memories, expected);
-    VECTOR_RESERVE(flow->graph->arena, flow->slots.types, expected);
+    VECTOR_RESERVE(flow->graph->arena, flow->slots.all, expected);
     flow->locals = ARENA_ZEROED(flow->graph->arena, NodeRange, flow->module->functions.count);
     add_memory(flow, MEMORY_PRIVATE, NULL); // takes up NO_PLACE
     for (MemoryKind kind = MEMORY_CONSTANT; kind <= MEMORY_RESOURCE; kind++)
@@ -231,6 +247,11 @@ static uint32_t find_place(Flow *flow, Inst *pointer) {
     return known;
 }
 
+Value memory_target(Flow *flow, Inst *pointer) {
+    const uint32_t place = find_place(flow, pointer);
+    return (Value){whole_of(flow, pointer), place};
+}
+
 // ---- Reading and writing ----
 
 static bool is_exact(Literals path) {
@@ -268,6 +289,7 @@ static void write_part(Flow *flow, const Inst *inst, Memory *memory, Part part, 
         part.address = NO_NODE;
     }
     const Tree old = contents_of(flow, memory);
+    if (memory->tracking != TRACK_NOTHING) flow->filled_kinds |= 1U << memory->kind;
     if (memory->tracking == TRACK_POOLED) {
         tree_pour(&flow->forest, memory->type, old,
                   tree_write(&flow->forest, memory->type, NO_NODE, part, value, false));
@@ -277,25 +299,23 @@ static void write_part(Flow *flow, const Inst *inst, Memory *memory, Part part, 
     }
 }
 
-Value memory_read(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, uint32_t cause) {
-    const uint32_t index = find_place(flow, pointer);
-    const Place place = flow->places.items[index];
-    uint32_t address = whole_of(flow, pointer);
+Value memory_read(Flow *flow, const Inst *inst, Value target, const Inst *type, uint32_t cause) {
+    const Place place = flow->places.items[target.place];
+    uint32_t address = target.tree;
     if (cause) address = graph_add_effect(flow->graph, NULL, ROLE_LINK, address, cause);
     if (place.indirect && inst && inst->op == OpLoad) {
         const uint32_t handle = graph_add_effect(flow->graph, inst, ROLE_READ, address, NO_NODE);
-        return (Value){tree_spread(&flow->forest, type, handle), index};
+        return (Value){tree_spread(&flow->forest, type, handle), target.place};
     }
     const Part part = {place.path, type, address};
     return (Value){read_part(flow, inst, &flow->memories.items[place.memory], part, cause || !is_exact(place.path)),
                    NO_PLACE};
 }
 
-void memory_write(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, Tree value, bool maybe) {
-    const uint32_t index = find_place(flow, pointer);
-    const Place place = flow->places.items[index];
+void memory_write(Flow *flow, const Inst *inst, Value target, const Inst *type, Tree value, bool maybe) {
+    const Place place = flow->places.items[target.place];
     Memory *memory = &flow->memories.items[place.memory];
-    const Part part = {place.path, type, whole_of(flow, pointer)};
+    const Part part = {place.path, type, target.tree};
     if (memory->shared && !place.port) {
         const uint32_t effects = survey_effects(flow->survey);
         graph_link(flow->graph, effects, tree_gather(&flow->forest, type, value));
@@ -329,22 +349,19 @@ static Memory *output_memory(const Flow *flow, uint32_t output) {
 
 Tree port_access(Flow *flow, const Inst *inst, const Access *access, uint32_t cause) {
     const Port *port = access->port;
-    const Inst *cell = flow->module->no_type;
-    uint32_t row = 0;
-    const bool dynamic = access->row && !constant_index(access->row, &row);
-    for (uint32_t scalar = access->column; scalar < port->count; scalar += port->columns) {
-        if (!dynamic && scalar / port->columns != row) continue;
-        if (dynamic && (access->value || port->kind == PORT_INPUT)) survey_note_dynamic(flow->survey, port, scalar);
-        if (port->kind != PORT_OUTPUT)
+    const Reached reached = survey_reach(flow->survey, access);
+    for (uint32_t scalar = reached.first; scalar < reached.end; scalar += port->columns) {
+        const bool is_copy = flow->survey->interface->passes_through && !access->value; // see survey_start_graph
+        if (port->kind != PORT_OUTPUT || is_copy)
             graph_link(flow->graph, cause, survey_port(flow->survey, port) + scalar);
-        else if (!access->value)
-            graph_link(flow->graph, cause, contents_of(flow, output_memory(flow, port->first + scalar)));
-        else if (port->shared || dynamic)
-            write_part(flow, NULL, output_memory(flow, port->first + scalar), (Part){NO_LITERALS, cell, cause}, NO_NODE,
-                       true);
+        if (port->kind != PORT_OUTPUT) continue;
+        Memory *memory = output_memory(flow, port->first + scalar);
+        const bool maybe = port->shared || reached.is_dynamic;
+        const Part part = {NO_LITERALS, flow->module->no_type, maybe ? cause : NO_NODE};
+        if (access->value)
+            write_part(flow, NULL, memory, part, maybe ? NO_NODE : cause, maybe);
         else
-            write_part(flow, NULL, output_memory(flow, port->first + scalar), (Part){NO_LITERALS, cell, NO_NODE}, cause,
-                       false);
+            graph_link(flow->graph, cause, contents_of(flow, memory));
     }
     return tree_spread(&flow->forest, inst->type, cause);
 }

@@ -16,6 +16,7 @@ typedef enum Tracking {
 // A variable, or all that share an identity.
 typedef struct Memory {
     const Inst *type;
+    MemoryKind kind;
     Tracking tracking;
     bool shared; // other invocations write it too
     uint32_t slot;
@@ -59,8 +60,9 @@ typedef struct Flow {
     uint32_t output_places;                // the first of one for each output of a port without a variable
     NodeRange *locals;                     // by Function.index: its slots
 
-    // Bits by MemoryKind: a pointer of unknown origin was used, so all of that kind must be taken for one memory.
-    uint32_t stray_kinds;
+    // Bits by MemoryKind.
+    uint32_t stray_kinds;  // a pointer of unknown origin was used, so all of that kind must be taken for one memory
+    uint32_t filled_kinds; // a read may see something
 
     // Where the walk is:
     State state;
@@ -94,9 +96,12 @@ void memory_start(Flow *flow);
 // The place that an access chain leads to; or, for any other instruction, some part of its operand's.
 uint32_t place_step(Flow *flow, const Inst *inst, uint32_t base);
 
-// Both access `type` through a pointer or handle. `cause` is a node that picks what is read, besides the pointer.
-Value memory_read(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, uint32_t cause);
-void memory_write(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, Tree value, bool maybe);
+// What an access through a pointer or handle reaches: a node for its address, and a place that is never NO_PLACE.
+Value memory_target(Flow *flow, Inst *pointer);
+
+// Both access `type` at a target. `cause` is a node that picks what is read, besides the address.
+Value memory_read(Flow *flow, const Inst *inst, Value target, const Inst *type, uint32_t cause);
+void memory_write(Flow *flow, const Inst *inst, Value target, const Inst *type, Tree value, bool maybe);
 
 // Reads or writes one of the cells of Access. The instruction's other operands are in `address`.
 uint32_t cell_read(Flow *flow, const Inst *inst, Inst *handle, uint32_t cell, uint32_t address);

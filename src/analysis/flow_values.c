@@ -155,12 +155,16 @@ static void touch_memory(Flow *flow, const Inst *inst, uint32_t does, const Inst
         if (operand->op == OpFunction || (operand != handle && type_storage_class(operand->type) == NOT_A_POINTER))
             continue;
         const Inst *type = type_pointee(operand->type) ? type_pointee(operand->type) : flow->module->no_type;
-        if (does & DOES_READ)
+        Value target = memory_target(flow, operand);
+        if (does & DOES_READ) {
+            // A matrix load, a sized copy and their like go on past what the pointer points at.
+            if (!(does & DOES_ATOMIC)) target.place = place_step(flow, inst, target.place);
             graph_link(flow->graph, node,
-                       tree_gather(&flow->forest, type, memory_read(flow, NULL, operand, type, NO_NODE).tree));
+                       tree_gather(&flow->forest, type, memory_read(flow, NULL, target, type, NO_NODE).tree));
+        }
         if (does & DOES_WRITE) {
             const uint32_t written = graph_add_effect(flow->graph, NULL, ROLE_LINK, node, NO_NODE);
-            memory_write(flow, NULL, operand, type, tree_spread(&flow->forest, type, written), true);
+            memory_write(flow, NULL, target, type, tree_spread(&flow->forest, type, written), true);
         }
     }
 }
@@ -205,6 +209,7 @@ static Tree run_effects(Flow *flow, const Inst *inst, uint32_t does, uint32_t no
         graph_link(graph, does & DOES_DISCARD ? flow->discards : survey_effects(flow->survey), runs);
         if (does & DOES_EMIT) outputs_leave(flow, access.stream, runs);
     }
+    if (does & DOES_VIEW) graph_link(graph, node, survey_view(flow->survey));
     if (access.by_cells) return touch_cells(flow, inst, &access, node);
     if (does & (DOES_READ | DOES_WRITE)) touch_memory(flow, inst, does, access.handle, node);
     return access.port ? port_access(flow, inst, &access, node) : tree_spread(&flow->forest, inst->type, node);
@@ -233,9 +238,10 @@ static uint32_t inherited_place(Flow *flow, const Inst *inst) {
 static Value run_operation(Flow *flow, Inst *inst) {
     const uint32_t does = flow->survey->queries->does(flow->module, inst);
     if (does & DOES_GRADIENT && flow->question != QUESTION_OUTPUTS) probe_gradient(flow, inst);
-    if (does & DOES_LOAD)
-        return memory_read(flow, inst, ir_ref(inst, 0), inst->type,
-                           link_operands(flow, inst, add_node(flow, NULL), HONE_NONE));
+    if (does & DOES_LOAD) {
+        const uint32_t operands = link_operands(flow, inst, add_node(flow, NULL), HONE_NONE);
+        return memory_read(flow, inst, memory_target(flow, ir_ref(inst, 0)), inst->type, operands);
+    }
     if (does & DOES_LANEWISE && has_lanes(inst->type)) {
         Tree lanes[MOST_LANES];
         for (uint32_t lane = 0; lane < type_lanes(inst->type); lane++)
@@ -250,6 +256,11 @@ static Value run_operation(Flow *flow, Inst *inst) {
     return (Value){tree, is_origin ? own_place : inherited_place(flow, inst)};
 }
 
+static Value store(Flow *flow, const Inst *inst, Inst *pointer, const Inst *type, Tree value) {
+    memory_write(flow, inst, memory_target(flow, pointer), type, value, false);
+    return (Value){NO_NODE, NO_PLACE};
+}
+
 Value flow_run(Flow *flow, Inst *inst) {
     Forest *forest = &flow->forest;
     Inst *first = inst->ref_count ? ir_ref(inst, 0) : flow->module->no_type;
@@ -257,18 +268,16 @@ Value flow_run(Flow *flow, Inst *inst) {
     switch (inst->op) {
     case OpUndef: return (Value){NO_NODE, NO_PLACE};
     case OpVariable:
-        if (inst->ref_count) memory_write(flow, inst, inst, first->type, tree_of(flow, first), false);
+        if (inst->ref_count) store(flow, inst, inst, first->type, tree_of(flow, first));
         return *value_of(flow, inst);
     case OpUntypedVariableKHR: return *value_of(flow, inst);
-    case OpLoad: return memory_read(flow, inst, first, inst->type, NO_NODE);
-    case OpStore:
-        memory_write(flow, inst, first, ir_ref(inst, 1)->type, tree_of(flow, ir_ref(inst, 1)), false);
-        return (Value){NO_NODE, NO_PLACE};
+    case OpLoad: return memory_read(flow, inst, memory_target(flow, first), inst->type, NO_NODE);
+    case OpStore: return store(flow, inst, first, ir_ref(inst, 1)->type, tree_of(flow, ir_ref(inst, 1)));
     case OpCopyMemory: {
         const Inst *type = type_pointee(first->type);
         if (!type || !type_pointee(ir_ref(inst, 1)->type)) break;
-        memory_write(flow, inst, first, type, memory_read(flow, inst, ir_ref(inst, 1), type, NO_NODE).tree, false);
-        return (Value){NO_NODE, NO_PLACE};
+        const Value copied = memory_read(flow, inst, memory_target(flow, ir_ref(inst, 1)), type, NO_NODE);
+        return store(flow, inst, first, type, copied.tree);
     }
     case OpAccessChain:
     case OpInBoundsAccessChain: {

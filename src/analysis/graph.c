@@ -17,7 +17,7 @@ Graph graph_reversed(const Graph *graph) {
     return reversed;
 }
 
-uint32_t *graph_search(const Graph *graph, uint32_t start, bool as_dxc) {
+uint32_t *graph_search(const Graph *graph, uint32_t start) {
     uint32_t *via = ARENA_ZEROED(graph->arena, uint32_t, graph->nodes.count);
     const ArenaMark mark = arena_mark(graph->arena);
     uint32_t *queue = ARENA_ARRAY(graph->arena, uint32_t, graph->nodes.count);
@@ -25,7 +25,7 @@ uint32_t *graph_search(const Graph *graph, uint32_t start, bool as_dxc) {
     for (uint32_t i = 0, count = 1; i < count; i++) {
         FOR_EDGES(edge, graph, queue[i]) {
             const uint32_t target = graph->edges.items[edge].target;
-            if (via[target] != NO_NODE || (!as_dxc && graph->nodes.items[target].role == ROLE_DXC_SINK)) continue;
+            if (via[target] != NO_NODE) continue;
             via[target] = queue[i];
             queue[count++] = target;
         }
@@ -50,7 +50,6 @@ typedef struct Descent {
 
 typedef struct Closure {
     const Graph *graph;
-    NodeRange sources;
     uint32_t words;
     Reach *reaches;
     WordVector sets;
@@ -115,10 +114,8 @@ static void close_from(Closure *closure, uint32_t sink) {
     }
 }
 
-uint32_t *graph_closure(const Graph *graph, Arena *results, NodeRange sinks, NodeRange sources) {
-    Closure closure = {.graph = graph, .sources = sources, .words = (sources.count + 31) / 32};
-    uint32_t *rows = ARENA_ARRAY(results, uint32_t, (size_t)sinks.count * closure.words);
-    if (!sinks.count) return rows;
+void graph_closure(const Graph *graph, NodeRange sinks, NodeRange sources, uint32_t *rows) {
+    Closure closure = {.graph = graph, .words = (sources.count + 31) / 32};
     const ArenaMark mark = arena_mark(graph->arena);
     closure.reaches = ARENA_ZEROED(graph->arena, Reach, graph->nodes.count);
     closure.open = ARENA_ARRAY(graph->arena, uint32_t, graph->nodes.count);
@@ -131,9 +128,8 @@ uint32_t *graph_closure(const Graph *graph, Arena *results, NodeRange sinks, Nod
     }
     for (uint32_t i = 0; i < sinks.count; i++) {
         if (!closure.reaches[sinks.first + i].low) close_from(&closure, sinks.first + i);
-        memcpy(rows + (size_t)i * closure.words, closure.sets.items + closure.reaches[sinks.first + i].set,
-               closure.words * sizeof(uint32_t));
+        const uint32_t *set = closure.sets.items + closure.reaches[sinks.first + i].set;
+        for (uint32_t word = 0; word < closure.words; word++) *rows++ |= set[word];
     }
     arena_release(graph->arena, mark);
-    return rows;
 }

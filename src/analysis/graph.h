@@ -9,16 +9,15 @@
 #define NO_NODE 0U
 
 typedef enum Role {
-    ROLE_VALUE,    // a scalar that `inst` computes
-    ROLE_COPY,     // the same scalar as its one cause
-    ROLE_CHOICE,   // one of several scalars, as branches decide; `inst` is NULL for one in memory
-    ROLE_READ,     // what `inst` reads
-    ROLE_WRITE,    // what `inst` writes, with where it does
-    ROLE_BRANCH,   // which way the terminator `inst` goes
-    ROLE_DISCARD,  // whether `inst` discards the pixel
-    ROLE_EMIT,     // whether `inst` emits a vertex
-    ROLE_DXC_SINK, // an output store, with the causes that DXC gives it
-    ROLE_LINK,     // nothing but its causes: a port, a cell of memory, whether a block runs
+    ROLE_VALUE,   // a scalar that `inst` computes
+    ROLE_COPY,    // the same scalar as its one cause
+    ROLE_CHOICE,  // one of several scalars, as branches decide; `inst` is NULL for one in memory
+    ROLE_READ,    // what `inst` reads
+    ROLE_WRITE,   // what `inst` writes, with where it does
+    ROLE_BRANCH,  // which way the terminator `inst` goes
+    ROLE_DISCARD, // whether `inst` discards the pixel
+    ROLE_EMIT,    // whether `inst` emits a vertex
+    ROLE_LINK,    // nothing but its causes: a port, a cell of memory, whether a block runs
 } Role;
 
 typedef struct Node {
@@ -74,11 +73,11 @@ typedef struct NodeRange {
 } NodeRange;
 
 // Finds, in one traversal, which of `sources` each of `sinks` reaches. A source depends on nothing.
-// Returns a row of (sources.count + 31) / 32 words for each sink, in `results`.
-uint32_t *graph_closure(const Graph *graph, Arena *results, NodeRange sinks, NodeRange sources);
+// Adds them to `rows`, which has (sources.count + 31) / 32 words for each sink.
+void graph_closure(const Graph *graph, NodeRange sinks, NodeRange sources, uint32_t *rows);
 
-// Searches breadth first from `start`, and through a ROLE_DXC_SINK only with `as_dxc`. Returns, for each node, the one
-// before it on a shortest path: NO_NODE if there is no path. The start has itself.
-uint32_t *graph_search(const Graph *graph, uint32_t start, bool as_dxc);
+// Searches breadth first from `start`. Returns, for each node, the one before it on a shortest path: NO_NODE if there
+// is no path. The start has itself.
+uint32_t *graph_search(const Graph *graph, uint32_t start);
 
 #endif

@@ -44,7 +44,7 @@ static bool has_finding(Graph *graph, Probes probes, Question question) {
         graph_link(graph, any, probes.gradients.items[i].control);
         if (question == QUESTION_WAVE) graph_link(graph, any, probes.gradients.items[i].value);
     }
-    return graph_search(graph, any, false)[probes.origin] != NO_NODE;
+    return graph_search(graph, any)[probes.origin] != NO_NODE;
 }
 
 static void search_root(const Visitor *visitor, Interface interface) {
@@ -53,7 +53,7 @@ static void search_root(const Visitor *visitor, Interface interface) {
     Search search = {.survey = &survey, .probes = flow_build(&survey, visitor->question, visitor->wants_results)};
     if (visitor->wants_results || has_finding(&survey.graph, search.probes, visitor->question)) {
         const Graph reversed = graph_reversed(&survey.graph);
-        search.via = graph_search(&reversed, search.probes.origin, false);
+        search.via = graph_search(&reversed, search.probes.origin);
         search.causes = ARENA_ZEROED(visitor->module->scratch, uint32_t, reversed.nodes.count);
         visitor->visit(visitor, &search);
     }

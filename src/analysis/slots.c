@@ -1,5 +1,7 @@
 #include "analysis/slots.h"
 
+#include "analysis/cfg.h"
+
 #define STAMP_KEPT 0U                // it never changes
 #define STAMP_OPEN (UINT32_MAX - 1U) // of a loop's header, and its items are not made yet
 #define STAMP_SAME UINT32_MAX        // it turned out to be the page items[0]
@@ -14,7 +16,7 @@ static Span item_span(Span span, uint32_t item) {
 }
 
 static uint32_t item_count(const Slots *slots, Span span) {
-    const uint32_t left = ((slots->types.count - 1 - span.first) >> span.shift) + 1;
+    const uint32_t left = ((slots->all.count - 1 - span.first) >> span.shift) + 1;
     return left < PAGE_ITEMS ? left : PAGE_ITEMS;
 }
 
@@ -24,9 +26,8 @@ static uint32_t add_page(Slots *slots, Page page) {
 }
 
 void slots_start(Slots *slots) {
-    VECTOR_RESERVE(slots->forest->graph->arena, slots->pages, slots->types.count);
     add_page(slots, (Page){.stamp = STAMP_KEPT});
-    while (slots->types.count > (uint64_t)PAGE_ITEMS << slots->top_shift) slots->top_shift += PAGE_BITS;
+    while (slots->all.count > (uint64_t)PAGE_ITEMS << slots->top_shift) slots->top_shift += PAGE_BITS;
     slots->epoch = 1;
 }
 
@@ -42,7 +43,8 @@ static NEVER_INLINE uint32_t make_items(Slots *slots, Span span, uint32_t page) 
     if (slots->pages.items[page].stamp != STAMP_OPEN) return page;
     Page made = {.stamp = STAMP_KEPT};
     for (uint32_t i = 0; i < item_count(slots, span); i++)
-        made.items[i] = span.shift ? slots_open(slots) : tree_open(slots->forest, slots->types.items[span.first + i]);
+        made.items[i] =
+            span.shift ? slots_open(slots) : tree_open(slots->forest, slots->all.items[span.first + i].type);
     slots->pages.items[page] = made;
     return page;
 }
@@ -103,8 +105,13 @@ State slots_clear(Slots *slots, State state, NodeRange range) {
     return clear_page(slots, (Span){0, slots->top_shift}, state, range.first, range.first + range.count - 1);
 }
 
+static bool is_dead(Slot slot, const Block *block) {
+    if (!slot.scope || !block || slot.scope->function != block->function) return false;
+    return slot.scope == block || !block_dominates(slot.scope, block);
+}
+
 // There is room for as many inputs again after `inputs`, for each level below.
-static uint32_t join_pages(Slots *slots, Span span, uint32_t *inputs, uint32_t count, uint32_t open, uint32_t spot) {
+static uint32_t join_pages(Slots *slots, const Join *join, Span span, uint32_t *inputs, uint32_t count, uint32_t open) {
     for (uint32_t i = 0; i < count; i++) inputs[i] = resolve(slots, inputs[i]);
     const uint32_t sole = sole_of(inputs, count, open);
     if (sole != SEVERAL && !open) return sole;
@@ -114,19 +121,19 @@ static uint32_t join_pages(Slots *slots, Span span, uint32_t *inputs, uint32_t c
         with_items(slots, span, open);
         uint32_t *below = inputs + count;
         for (uint32_t item = 0, items = item_count(slots, span); item < items; item++) {
-            uint32_t differences = 0;
+            uint32_t differences = 0, kept = 0;
             for (uint32_t i = 0; i < count; i++) {
-                below[i] = slots->pages.items[inputs[i]].items[item];
-                differences |= below[i] ^ below[0];
+                kept = join_add(join, below, kept, slots->pages.items[inputs[i]].items[item]);
+                differences |= below[kept - 1] ^ below[0];
             }
             const uint32_t opened = slots->pages.items[open].items[item];
             if (!differences && !opened)
                 joined.items[item] = below[0];
             else if (span.shift)
-                joined.items[item] = join_pages(slots, item_span(span, item), below, count, opened, spot);
-            else
-                joined.items[item] = tree_join(slots->forest, slots->types.items[span.first + item],
-                                               (Literals){below, count}, opened, NULL, spot);
+                joined.items[item] = join_pages(slots, join, item_span(span, item), below, kept, opened);
+            else if (!is_dead(slots->all.items[span.first + item], join->block))
+                joined.items[item] = tree_join(slots->forest, join, slots->all.items[span.first + item].type,
+                                               (Literals){below, kept}, opened);
         }
     }
     if (!open) return add_page(slots, joined);
@@ -134,10 +141,10 @@ static uint32_t join_pages(Slots *slots, Span span, uint32_t *inputs, uint32_t c
     return open;
 }
 
-State slots_join(Slots *slots, Literals inputs, State open, uint32_t spot) {
+State slots_join(Slots *slots, const Join *join, Literals inputs, State open) {
     if (!inputs.count || (inputs.count == 1 && !open)) return inputs.count ? inputs.items[0] : 0;
     VECTOR_RESERVE(slots->forest->graph->arena, slots->inputs,
                    (size_t)inputs.count * (slots->top_shift / PAGE_BITS + 2));
     memcpy(slots->inputs.items, inputs.items, inputs.count * sizeof(uint32_t));
-    return join_pages(slots, (Span){0, slots->top_shift}, slots->inputs.items, inputs.count, open, spot);
+    return join_pages(slots, join, (Span){0, slots->top_shift}, slots->inputs.items, inputs.count, open);
 }

@@ -15,16 +15,21 @@ typedef struct Page {
     uint32_t stamp;             // the epoch in which it was made and may change, or what else it is: see slots.c
 } Page;
 
+typedef struct Slot {
+    const Inst *type;
+    const Block *scope; // or NULL: see Origin
+} Slot;
+
 typedef struct Slots {
     Forest *forest;
-    VECTOR(const Inst *) types; // of each slot
+    VECTOR(Slot) all;
     VECTOR(Page) pages;
     uint32_t top_shift; // how far to shift a slot's number for its item in the top page
     uint32_t epoch;     // step it whenever a state is kept
     WordVector inputs;
 } Slots;
 
-// Call it once all types are there.
+// Call it once all slots are there.
 void slots_start(Slots *slots);
 
 Tree slot_read(Slots *slots, State state, uint32_t slot);
@@ -35,6 +40,6 @@ State slots_clear(Slots *slots, State state, NodeRange range);
 
 // As tree_open and tree_join.
 State slots_open(Slots *slots);
-State slots_join(Slots *slots, Literals inputs, State open, uint32_t spot);
+State slots_join(Slots *slots, const Join *join, Literals inputs, State open);
 
 #endif

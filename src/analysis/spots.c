@@ -78,10 +78,23 @@ static void expand(Expansion *expansion, Function *root) {
     add_spot(expansion, (Spot){.top = expansion->returned_from}, root);
 }
 
+static void add_nodes(Spots *spots) {
+    spots->nodes = graph_add(spots->graph, NULL, ROLE_LINK, 2 * spots->all.count);
+    for (uint32_t spot = 0; spot < spots->all.count; spot++) {
+        spots->graph->nodes.items[spot_decision(spots, spot)] = (Node){spots->all.items[spot].last, 0, ROLE_BRANCH};
+        FOR_LIST(decider, spots->control.frontiers, spot) {
+            graph_link(spots->graph, spot_control(spots, spot), spot_control(spots, *decider));
+            graph_link(spots->graph, spot_control(spots, spot), spot_decision(spots, *decider));
+        }
+    }
+}
+
 Spots spots_create(Survey *survey) {
     Module *module = survey->module;
     Spots spots = {.graph = &survey->graph};
     Expansion expansion = {.arena = module->scratch, .spots = &spots};
+    VECTOR_START(module->scratch, spots.all, survey->expected / 3);
+    VECTOR_START(module->scratch, expansion.arcs, survey->expected / 2);
     for (size_t i = 0; i < COUNT_OF(survey->interface->roots) && survey->interface->roots[i]; i++) {
         Function *root = survey->interface->roots[i];
         const uint32_t limit = module->context->limits.instructions;
@@ -93,19 +106,8 @@ Spots spots_create(Survey *survey) {
     spots.edges = digraph_create(module->scratch, spots.all.count, expansion.arcs);
     spots.control = digraph_post_dominance(module->scratch, &spots.edges, true);
     spots.votes = ARENA_ZEROED(module->scratch, Vote, spots.all.count);
+    add_nodes(&spots);
     return spots;
-}
-
-void spots_add_nodes(Spots *spots) {
-    spots->nodes = graph_add(spots->graph, NULL, ROLE_LINK, 2 * spots->all.count);
-    for (uint32_t spot = 0; spot < spots->all.count; spot++) {
-        spots->all.items[spot].gate = NO_NODE;
-        spots->graph->nodes.items[spot_decision(spots, spot)] = (Node){spots->all.items[spot].last, 0, ROLE_BRANCH};
-        FOR_LIST(decider, spots->control.frontiers, spot) {
-            graph_link(spots->graph, spot_control(spots, spot), spot_control(spots, *decider));
-            graph_link(spots->graph, spot_control(spots, spot), spot_decision(spots, *decider));
-        }
-    }
 }
 
 // ---- Which branches decide a choice ----
@@ -133,17 +135,19 @@ static void send_up(Spots *spots, uint32_t join, uint32_t top, Arc first, uint32
         const bool matters = vote->input == DISPUTED || spots->control.parents[branch] != join;
         if (matters && list_size(spots->edges.successors, branch) > 1)
             graph_link(spots->graph, choice, spot_decision(spots, branch));
+        if (branch == top) continue;
         FOR_LIST(decider, spots->control.frontiers, branch) {
             if (top <= *decider && *decider < branch) VECTOR_PUSH(arena, spots->pending, (Arc){vote->input, *decider});
         }
     }
 }
 
+// Without `inputs`, each edge has one of its own.
 static void link_deciders(Spots *spots, uint32_t join, const uint32_t *inputs, uint32_t choice) {
     const uint32_t *preds = spots->edges.predecessors.items + spots->edges.predecessors.starts[join];
     const uint32_t count = list_size(spots->edges.predecessors, join);
     bool entries_differ = false;
-    for (uint32_t i = 1; i < count && preds[i] < join; i++) entries_differ |= inputs[i] != inputs[0];
+    for (uint32_t i = 1; i < count && preds[i] < join; i++) entries_differ |= !inputs || inputs[i] != inputs[0];
     spots->ballot++;
     for (uint32_t i = 0; i < count; i++) {
         if (spots->all.items[join].irreducible) { // no pass is the last one in any simple sense
@@ -152,17 +156,17 @@ static void link_deciders(Spots *spots, uint32_t join, const uint32_t *inputs, u
         } else if (preds[i] >= join) {
             send_up(spots, join, join, (Arc){DISPUTED, preds[i]}, choice);
         } else if (entries_differ) {
-            send_up(spots, join, spots->all.items[join].top, (Arc){inputs[i], preds[i]}, choice);
+            send_up(spots, join, spots->all.items[join].top, (Arc){inputs ? inputs[i] : i, preds[i]}, choice);
         }
     }
 }
 
 void spots_gate(Spots *spots, uint32_t spot, const uint32_t *inputs, uint32_t choice) {
-    if (list_size(spots->edges.predecessors, spot) > 2) {
+    if (list_size(spots->edges.predecessors, spot) > 2 && !spot_is_wide(spots, spot)) {
         link_deciders(spots, spot, inputs, choice);
         return;
     }
     uint32_t *gate = &spots->all.items[spot].gate; // all choices between two edges have the same deciders
-    if (*gate == NO_NODE) link_deciders(spots, spot, inputs, *gate = graph_add(spots->graph, NULL, ROLE_LINK, 1));
+    if (*gate == NO_NODE) link_deciders(spots, spot, NULL, *gate = graph_add(spots->graph, NULL, ROLE_LINK, 1));
     graph_link(spots->graph, choice, *gate);
 }

@@ -30,11 +30,8 @@ typedef struct Spots {
     ArcVector pending;
 } Spots;
 
-// Fails when the copies would pass the instruction limit.
+// Gives each spot its nodes in the survey's graph. Fails when the copies would pass the instruction limit.
 Spots spots_create(Survey *survey);
-
-// Gives each spot its nodes in the survey's graph.
-void spots_add_nodes(Spots *spots);
 
 // Whether, and how often, a spot runs.
 static inline uint32_t spot_control(const Spots *spots, uint32_t spot) { return spots->nodes + 2 * spot; }
@@ -42,7 +39,14 @@ static inline uint32_t spot_control(const Spots *spots, uint32_t spot) { return 
 // Which way its terminator goes. The caller links that to the condition.
 static inline uint32_t spot_decision(const Spots *spots, uint32_t spot) { return spots->nodes + 2 * spot + 1; }
 
+// Where so many paths meet, every choice is taken to depend on all the branches between them. Telling those apart would
+// cost the number of paths for each variable.
+static inline bool spot_is_wide(const Spots *spots, uint32_t spot) {
+    return list_size(spots->edges.predecessors, spot) > 32;
+}
+
 // Makes `choice` depend on the branches that decide which of `inputs`, one for each predecessor of `spot`, it takes.
+// At a wide spot the inputs are not read.
 void spots_gate(Spots *spots, uint32_t spot, const uint32_t *inputs, uint32_t choice);
 
 #endif

@@ -254,16 +254,11 @@ static void make_copy(Forest *forest, uint32_t node, uint32_t original) {
     graph_link(forest->graph, node, original);
 }
 
-typedef struct Join {
-    const Inst *phi;
-    uint32_t spot, count;
-} Join;
-
-// The inputs are on top of Forest.stack.
-static Tree join_top(Forest *forest, const Join *join, Shape shape, Tree open) {
+// The `count` inputs are on top of Forest.stack.
+static Tree join_top(Forest *forest, const Join *join, Shape shape, uint32_t count, Tree open) {
     Arena *arena = forest->graph->arena;
-    const uint32_t top = forest->stack.count - join->count;
-    const Tree sole = sole_input(forest, forest->stack.items + top, join->count, open);
+    const uint32_t top = forest->stack.count - count;
+    const Tree sole = sole_input(forest, forest->stack.items + top, count, open);
     if (!open && sole != SEVERAL) return sole;
     if (open ? !(open & FORK_BIT) : !shape.count) {
         const uint32_t node = open ? open : graph_add(forest->graph, NULL, ROLE_CHOICE, 1);
@@ -272,25 +267,26 @@ static Tree join_top(Forest *forest, const Join *join, Shape shape, Tree open) {
             return node;
         }
         forest->graph->nodes.items[node].inst = join->phi;
-        VECTOR_PUSH(arena, forest->choices, (Choice){node, join->spot, forest->choice_inputs.count, join->count});
-        for (uint32_t i = 0; i < join->count; i++)
+        VECTOR_PUSH(arena, forest->choices, (Choice){node, join->spot, forest->choice_inputs.count, count});
+        for (uint32_t i = 0; i < count; i++)
             VECTOR_PUSH(arena, forest->choice_inputs, node_of(forest->stack.items[top + i]));
         return node;
     }
     Tree halves[2] = {NO_NODE, NO_NODE};
     const bool descends = shape.count && (sole == SEVERAL || fork_of(forest, open)->kind != FORK_OPEN);
     for (uint32_t side = 0; descends && side < 2; side++) {
-        VECTOR_RESERVE(arena, forest->stack, join->count);
-        Tree *inputs = forest->stack.items + top + join->count, differences = 0;
-        for (uint32_t i = 0; i < join->count; i++) {
-            inputs[i] = half(forest, shape, forest->stack.items[top + i], side);
-            differences |= inputs[i] ^ inputs[0];
+        VECTOR_RESERVE(arena, forest->stack, count);
+        Tree *inputs = forest->stack.items + top + count, differences = 0;
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            kept = join_add(join, inputs, kept, half(forest, shape, forest->stack.items[top + i], side));
+            differences |= inputs[kept - 1] ^ inputs[0];
         }
         halves[side] = inputs[0];
         if (!differences && !open) continue;
-        forest->stack.count += join->count;
-        halves[side] = join_top(forest, join, settled_half(shape, side), half(forest, shape, open, side));
-        forest->stack.count -= join->count;
+        forest->stack.count += kept;
+        halves[side] = join_top(forest, join, settled_half(shape, side), kept, half(forest, shape, open, side));
+        forest->stack.count -= kept;
     }
     if (!open) return pair_of(forest, halves[0], halves[1]);
     if (sole != SEVERAL) *fork_of(forest, open) = (Fork){{sole}, NO_NODE, FORK_SAME};
@@ -299,11 +295,11 @@ static Tree join_top(Forest *forest, const Join *join, Shape shape, Tree open) {
 
 Tree tree_open(Forest *forest, const Inst *type) { return add_unsplit(forest, shape_of(type), FORK_OPEN, NO_NODE); }
 
-Tree tree_join(Forest *forest, const Inst *type, Literals inputs, Tree open, const Inst *phi, uint32_t spot) {
+Tree tree_join(Forest *forest, const Join *join, const Inst *type, Literals inputs, Tree open) {
     if (!inputs.count || (inputs.count == 1 && !open)) return inputs.count ? inputs.items[0] : NO_NODE;
     forest->stack.count = 0;
     for (uint32_t i = 0; i < inputs.count; i++) VECTOR_PUSH(forest->graph->arena, forest->stack, inputs.items[i]);
-    return join_top(forest, &(Join){phi, spot, inputs.count}, shape_of(type), open);
+    return join_top(forest, join, shape_of(type), inputs.count, open);
 }
 
 bool choice_settle(Forest *forest, Choice choice) {

@@ -81,9 +81,23 @@ Tree tree_write(Forest *forest, const Inst *type, Tree tree, Part part, Tree val
 // The value at a loop's header, before its back edges are known.
 Tree tree_open(Forest *forest, const Inst *type);
 
-// Joins a value from each predecessor of `spot`, making choices of the scalars that differ. `open` is NO_NODE, or the
-// tree to close. `phi` may be NULL.
-Tree tree_join(Forest *forest, const Inst *type, Literals inputs, Tree open, const Inst *phi, uint32_t spot);
+// Where paths meet.
+typedef struct Join {
+    uint32_t spot;
+    const Block *block; // that the spot starts; NULL where returns meet
+    const Inst *phi;    // or NULL
+    bool is_wide;       // it does not matter which edge an input is from, so repeats may be dropped
+} Join;
+
+// Joins a value from each predecessor, making choices of the scalars that differ. `open` is NO_NODE, or the tree to
+// close.
+Tree tree_join(Forest *forest, const Join *join, const Inst *type, Literals inputs, Tree open);
+
+// Appends to the `count` inputs of a join, and returns how many there are then.
+static inline uint32_t join_add(const Join *join, uint32_t *inputs, uint32_t count, uint32_t input) {
+    inputs[count] = input;
+    return count + !(join->is_wide && count && inputs[count - 1] == input);
+}
 
 #define SEVERAL UINT32_MAX
 

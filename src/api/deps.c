@@ -12,10 +12,8 @@ typedef struct Result {
 
     // What the last chain came from, in the scratch arena.
     uint32_t entry_point;
-    Survey survey;
-    ArenaMark before_survey, before_paths;
     Paths paths;
-    uint32_t output;
+    ArenaMark before_paths;
 } Result;
 
 typedef struct Request {
@@ -38,7 +36,7 @@ static void compute(hone_context *context, void *data) {
                        .explainer = {.module = request->explain ? module : NULL, .queries = queries},
                        .interfaces = ARENA_ARRAY(module->arena, Interface, count),
                        .entry_point = HONE_NONE,
-                       .before_survey = arena_mark(module->scratch)};
+                       .before_paths = arena_mark(module->scratch)};
     for (uint32_t i = 0; i < count; i++) {
         result->interfaces[i] = queries->interface(module, i);
         entry_points[i] = deps_analyse(module, queries, &result->interfaces[i], request->policy);
@@ -69,18 +67,11 @@ static void find_chain(hone_context *context, void *data) {
     const bool same_entry = result->entry_point == why->entry_point;
     result->entry_point = HONE_NONE; // until nothing can fail any more
     if (!same_entry) {
-        arena_release(module->scratch, result->before_survey);
-        result->survey =
-            deps_graph(module, result->explainer.queries, &result->interfaces[why->entry_point], result->policy);
-        result->before_paths = arena_mark(module->scratch);
-    }
-    if (!same_entry || result->output != why->output) {
         arena_release(module->scratch, result->before_paths);
-        result->paths = (Paths){0};
-        result->output = why->output;
+        result->paths =
+            paths_create(module, result->explainer.queries, &result->interfaces[why->entry_point], result->policy);
     }
-    *why->chain = deps_chain(&result->explainer, &result->survey, &result->paths, why->output, why->input);
-    if (result->policy == HONE_POLICY_DXC) why->chain->only_dxc = 0; // no real chain was looked for
+    *why->chain = paths_chain(&result->paths, &result->explainer, why->output, why->input);
     result->entry_point = why->entry_point;
 }
 

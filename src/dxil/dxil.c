@@ -33,10 +33,8 @@ Module *dxil_read(hone_context *context, const void *input, size_t size, bool wa
     Module *module = in_container ? part_read(context, find_program(context, &container, want_lines))
                                   : bitcode_read(context, bytes, "the module");
     dxil_of(module)->container = container;
-    dxil_of(module)->program.in_container = in_container;
     program_read(module);
     psv_read_dynamic_masks(module);
-    if (want_lines) sources_read(module);
     return module;
 }
 

@@ -7,16 +7,16 @@
 //   pointer                 OpTypePointer: address space 0 is Function, 3 is Workgroup; see dxil_storage_class.
 //   global                  OpVariable whose own storage class is Private (defined), Workgroup, or Uniform (external).
 //   alloca                  OpVariable at the start of the entry block, wherever it stood.
-//   getelementptr p, 0, ... Op[InBounds]AccessChain without the 0. With another first index,
-//   Op[InBounds]PtrAccessChain. constant expression     In code, a FLAG_WAS_CONSTANT instruction of the entry block.
-//   Elsewhere, a global instruction. extract, insert         OpCompositeExtract and Insert, or OpVectorExtractDynamic
-//   and InsertDynamic. cast, compare, binary   Their SPIR-V opcodes; i1 uses those for integers. A bitcast may be of a
-//   pointer. atomicrmw, cmpxchg      OpDxilAtomicRmw {pointer, value}, OpDxilCompareExchange {pointer, expected, new}.
+//   getelementptr p, 0, ... Op[InBounds]AccessChain without the 0; with another index, Op[InBounds]PtrAccessChain.
+//   constant expression     In code, a FLAG_WAS_CONSTANT instruction of the entry block. Elsewhere, a global one.
+//   extract, insert         OpCompositeExtract and Insert, or OpVectorExtractDynamic and InsertDynamic.
+//   cast, compare, binary   Their SPIR-V opcodes; i1 uses those for integers. A bitcast may be of a pointer.
+//   atomicrmw, cmpxchg      OpDxilAtomicRmw {pointer, value}, OpDxilCompareExchange {pointer, expected, new}.
 //   phi                     In its own order, without repeats. Unreachable predecessors stay until cfg_prune.
 //   call                    refs {callee, arguments...}: OpDxilOperation for dx.op.*, whose first argument is the
 //                           opcode; OpDxilIntrinsic for dx.hl.* and other dx.* or llvm.*; else OpFunctionCall.
 //   llvm.lifetime.*         OpDxilLifetime, a call too. llvm.dbg.declare and value are OpDebugDeclare and OpDebugValue.
-//   debug location          A Location, whose file is an OpString. Embedded source is OpSource and OpSourceContinued.
+//   debug location          A Location, whose file is an OpString.
 //
 // Names are read with name_of. Entry and patch-constant functions are `is_entry_point`; Module.entry_points is empty.
 #ifndef HONE_DXIL_DXIL_H
@@ -72,14 +72,6 @@ static inline uint32_t dxil_opcode(const Inst *call) {
     return call->ref_count > 1 && constant_index(ir_ref(call, 1), &opcode) ? opcode : DXIL_NO_OPCODE;
 }
 
-typedef enum DxilMemoryEffect { DXIL_MAY_WRITE, DXIL_READS_ONLY, DXIL_NO_MEMORY } DxilMemoryEffect;
-
-// What the attributes of a function promise.
-DxilMemoryEffect dxil_memory_effect(const Module *module, const Function *function);
-
-// Does a function have external linkage, as a library's exports do?
-bool dxil_is_external(const Module *module, const Function *function);
-
 // ---- Metadata: each accessor takes NULL or the wrong kind of node, and then returns nothing ----
 
 typedef struct Metadata Metadata;
@@ -119,7 +111,7 @@ typedef enum DxilStage {
     DXIL_UNKNOWN_STAGE
 } DxilStage;
 
-const char *dxil_stage_name(DxilStage stage); // as HLSL's [shader("...")] has it
+const char *dxil_stage_name(DxilStage stage);
 
 typedef enum DxilSignatureKind {
     DXIL_INPUTS,
@@ -135,7 +127,7 @@ typedef struct DxilElement {
     const char *name;                 // the semantic, without its index
     const uint32_t *semantic_indices; // one for each row
     uint32_t system_value;            // DXIL's SemanticKind; 0 for a user's semantic
-    uint32_t component_type, interpolation;
+    uint32_t interpolation;
     uint32_t rows, columns;
     int32_t start_row, start_column; // both -1 when it is not allocated
     uint32_t stream;
@@ -150,23 +142,23 @@ typedef struct DxilSignature {
 } DxilSignature;
 
 #define DXIL_FLAG_VIEW_ID ((uint64_t)1 << 21)
+#define DXIL_FLAG_NO_ALIASES ((uint64_t)1 << 33) // between UAVs
 
 typedef struct DxilEntry {
     const char *name;
     Function *function;                // has a body
     Function *patch_constant_function; // of a hull shader, with a body; or NULL
     DxilStage stage;
-    uint64_t flags; // the shader flags; in a library, those of the whole module
+    bool passes_through; // a hull shader that copies its control points; `function` is then its patch-constant function
     DxilSignature signatures[DXIL_SIGNATURE_KINDS];
-    const Metadata *resources, *properties; // in a library, the resources are the module's
 } DxilEntry;
 
 typedef struct DxilProgram {
     DxilStage stage;       // of the shader model: DXIL_LIBRARY for a library
     uint32_t major, minor; // of the shader model
     bool high_level;       // not yet finished: it may call dx.hl.*, and has no signatures
-    bool in_container;
-    DxilEntry *entries; // without a library's entry for itself
+    uint64_t flags;        // the shader flags
+    DxilEntry *entries;    // without a library's entry for itself
     uint32_t entry_count;
 } DxilProgram;
 

@@ -2,7 +2,7 @@
 #include "dxil/dxil.h"
 #include "dxil/queries.h"
 
-enum { SEMANTIC_TARGET = 16, INTERPOLATION_CONSTANT = 1, MOST_UNPLACED_SCALARS = 128 };
+enum { SEMANTIC_TARGET = 16, INTERPOLATION_CONSTANT = 1 };
 
 // A system value shows its index only where it can have several.
 static const char *row_name(Module *module, const DxilElement *element, uint32_t row) {
@@ -22,9 +22,6 @@ static const char *scalar_name(Module *module, const char *row, uint32_t column)
 }
 
 static void list_element(Module *module, Interface *interface, const DxilElement *element, DxilSignatureKind kind) {
-    if ((uint64_t)element->rows * element->columns > MOST_UNPLACED_SCALARS || !element->rows || !element->columns)
-        context_fail(module->context, HONE_ERROR_INVALID, "the signature element %s has %u rows of %u columns",
-                     element->name, element->rows, element->columns);
     const bool is_output =
         kind == DXIL_OUTPUTS || (kind == DXIL_PATCH_CONSTANTS && interface->stage != HONE_STAGE_DOMAIN);
     ScalarVector *scalars = is_output ? &interface->outputs : &interface->inputs;
@@ -52,23 +49,20 @@ static void list_element(Module *module, Interface *interface, const DxilElement
 }
 
 Interface dxil_interface(Module *module, uint32_t index) {
-    static const char *const names[] = {"pixel",       "vertex",  "geometry",       "hull",         "domain",
-                                        "compute",     "library", "ray-generation", "intersection", "any-hit",
-                                        "closest-hit", "miss",    "callable",       "mesh",         "amplification",
-                                        "node",        "unknown"};
     static const hone_stage stages[] = {HONE_STAGE_PIXEL, HONE_STAGE_VERTEX, HONE_STAGE_GEOMETRY, HONE_STAGE_HULL,
                                         HONE_STAGE_DOMAIN};
     const DxilEntry *entry = &dxil_program(module)->entries[index];
     Interface interface = {.name = entry->name,
-                           .stage_name = names[entry->stage],
+                           .stage_name = dxil_stage_name(entry->stage),
                            .stage = entry->stage == DXIL_MESH ? HONE_STAGE_MESH : HONE_STAGE_OTHER,
-                           .uses_view = entry->flags & DXIL_FLAG_VIEW_ID,
+                           .uses_view = dxil_program(module)->flags & DXIL_FLAG_VIEW_ID,
+                           .index = index,
+                           .passes_through = entry->passes_through,
                            .roots = {entry->function, entry->patch_constant_function}};
     if (entry->stage < COUNT_OF(stages)) interface.stage = stages[entry->stage];
     for (DxilSignatureKind kind = 0; kind < DXIL_SIGNATURE_KINDS; kind++)
         for (uint32_t i = 0; i < entry->signatures[kind].count; i++)
             list_element(module, &interface, &entry->signatures[kind].elements[i], kind);
     VECTOR_PUSH(module->arena, interface.ports, (Port){.kind = PORT_VIEW, .count = 1, .columns = 1});
-    interface.index = index;
     return interface;
 }

@@ -50,6 +50,9 @@ typedef enum HighLevelGroup {
     HL_PRECISE_MARKER,
 } HighLevelGroup;
 
+// What the attributes of a function promise.
+typedef enum DxilMemoryEffect { DXIL_MAY_WRITE, DXIL_READS_ONLY, DXIL_NO_MEMORY } DxilMemoryEffect;
+
 typedef struct DxilFunction {
     Record record;
     DxilScope scope;
@@ -110,9 +113,6 @@ bool setting_contains(const Module *module, uint32_t code, const char *text);
 
 // Fills in DxilModule.program from the metadata.
 void program_read(Module *module);
-
-// Adds the source files that the metadata embeds to Module.sources.
-void sources_read(Module *module);
 
 // The OpString or OpDxilMetadata that stands for a node.
 Inst *metadata_inst(Module *module, uint32_t index);

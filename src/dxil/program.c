@@ -16,25 +16,17 @@ enum {
     ELEMENT_START_COLUMN,
 };
 
-// An element that is not allocated has no row to stay within, but DXC allows none that is longer.
-enum { MAX_ELEMENT_ROWS = 1024, MAX_ELEMENTS = 1024 };
+// An element that is not allocated has no rows to stay within, but no signature that DXC allows comes near this.
+enum { MAX_SIGNATURE_ROWS = 1024 };
 
 const DxilProgram *dxil_program(const Module *module) { return &dxil_of(module)->program; }
 
 const char *dxil_stage_name(DxilStage stage) {
     static const char *const names[DXIL_UNKNOWN_STAGE + 1] = {
-        "pixel",    "vertex",        "geometry",      "hull",   "domain",     "compute",
-        "library",  "raygeneration", "intersection",  "anyhit", "closesthit", "miss",
-        "callable", "mesh",          "amplification", "node",   "unknown"};
+        "pixel",    "vertex",         "geometry",      "hull",    "domain",      "compute",
+        "library",  "ray-generation", "intersection",  "any-hit", "closest-hit", "miss",
+        "callable", "mesh",           "amplification", "node",    "unknown"};
     return names[stage];
-}
-
-DxilMemoryEffect dxil_memory_effect(const Module *module, const Function *function) {
-    return dxil_function(module, function)->effect;
-}
-
-bool dxil_is_external(const Module *module, const Function *function) {
-    return linkage_is_external(dxil_function(module, function)->record);
 }
 
 bool setting_contains(const Module *module, uint32_t code, const char *text) {
@@ -60,7 +52,6 @@ static DxilElement read_element(Module *module, const Metadata *node, uint32_t i
     DxilElement element = {
         .name = metadata_string(metadata_operand(module, node, ELEMENT_NAME)),
         .system_value = field(module, node, ELEMENT_SYSTEM_VALUE),
-        .component_type = field(module, node, ELEMENT_TYPE),
         .interpolation = field(module, node, ELEMENT_INTERPOLATION),
         .rows = field(module, node, ELEMENT_ROWS),
         .columns = field(module, node, ELEMENT_COLUMNS),
@@ -70,7 +61,7 @@ static DxilElement read_element(Module *module, const Metadata *node, uint32_t i
         .dynamic_mask = metadata_integer(metadata_tagged(module, properties, ELEMENT_DYNAMIC_MASK_TAG), 0) & 15,
     };
     element.psv_dynamic_mask = element.dynamic_mask;
-    bool valid = metadata_count(node) > ELEMENT_PROPERTIES && element.name && element.rows - 1 < MAX_ELEMENT_ROWS &&
+    bool valid = metadata_count(node) > ELEMENT_PROPERTIES && element.name && element.rows - 1 < MAX_SIGNATURE_ROWS &&
                  element.columns - 1 < 4 && element.stream < DXIL_MAX_STREAMS;
     const uint32_t row = field(module, node, ELEMENT_START_ROW), column = field(module, node, ELEMENT_START_COLUMN);
     if (row != UINT32_MAX) {
@@ -90,9 +81,13 @@ static DxilElement read_element(Module *module, const Metadata *node, uint32_t i
 
 static DxilSignature read_signature(Module *module, const Metadata *list) {
     const uint32_t count = metadata_count(list);
-    if (count > MAX_ELEMENTS) context_fail(module->context, HONE_ERROR_INVALID, "a signature has %u elements", count);
     DxilElement *elements = ARENA_ARRAY(module->arena, DxilElement, count);
-    for (uint32_t i = 0; i < count; i++) elements[i] = read_element(module, metadata_operand(module, list, i), i);
+    for (uint32_t i = 0, rows = 0; i < count; i++) {
+        elements[i] = read_element(module, metadata_operand(module, list, i), i);
+        rows += elements[i].rows;
+        if (rows > MAX_SIGNATURE_ROWS)
+            context_fail(module->context, HONE_ERROR_INVALID, "a signature has more than %d rows", MAX_SIGNATURE_ROWS);
+    }
     return (DxilSignature){elements, count};
 }
 
@@ -108,22 +103,26 @@ static DxilStage stage_numbered(uint64_t number) {
     return number < DXIL_UNKNOWN_STAGE ? (DxilStage)number : DXIL_UNKNOWN_STAGE;
 }
 
-static DxilEntry read_entry(Module *module, const Metadata *node, DxilStage stage) {
-    DxilEntry entry = {.name = metadata_string(metadata_operand(module, node, ENTRY_NAME)),
-                       .resources = metadata_operand(module, node, ENTRY_RESOURCES),
-                       .properties = metadata_operand(module, node, ENTRY_PROPERTIES)};
-    if (!entry.name) context_fail(module->context, HONE_ERROR_INVALID, "an entry point has no name");
-    entry.flags = metadata_integer(metadata_tagged(module, entry.properties, PROPERTY_FLAGS), 0);
-    entry.stage = stage_numbered(metadata_integer(metadata_tagged(module, entry.properties, PROPERTY_STAGE), stage));
-    if (stage == DXIL_LIBRARY && !metadata_operand(module, node, ENTRY_FUNCTION)) return entry;
+static void read_entry(Module *module, const Metadata *node) {
+    DxilProgram *program = &dxil_of(module)->program;
+    const Metadata *function = metadata_operand(module, node, ENTRY_FUNCTION);
+    const Metadata *properties = metadata_operand(module, node, ENTRY_PROPERTIES);
+    program->flags |= metadata_integer(metadata_tagged(module, properties, PROPERTY_FLAGS), 0);
+    if (program->stage == DXIL_LIBRARY && !function) return;
 
-    entry.function = entry_function(module, metadata_operand(module, node, ENTRY_FUNCTION), entry.name);
-    const Metadata *hull = metadata_tagged(module, entry.properties, PROPERTY_HULL_STATE);
-    if (hull) entry.patch_constant_function = entry_function(module, metadata_operand(module, hull, 0), entry.name);
+    const Metadata *hull = metadata_tagged(module, properties, PROPERTY_HULL_STATE);
+    DxilEntry entry = {
+        .name = metadata_string(metadata_operand(module, node, ENTRY_NAME)),
+        .stage = stage_numbered(metadata_integer(metadata_tagged(module, properties, PROPERTY_STAGE), program->stage)),
+        .passes_through = hull && !function};
+    if (!entry.name) context_fail(module->context, HONE_ERROR_INVALID, "an entry point has no name");
+    Function *patch = hull ? entry_function(module, metadata_operand(module, hull, 0), entry.name) : NULL;
+    entry.function = entry.passes_through ? patch : entry_function(module, function, entry.name);
+    if (!entry.passes_through) entry.patch_constant_function = patch;
     const Metadata *signatures = metadata_operand(module, node, ENTRY_SIGNATURES);
     for (uint32_t kind = 0; kind < DXIL_SIGNATURE_KINDS; kind++)
         entry.signatures[kind] = read_signature(module, metadata_operand(module, signatures, kind));
-    return entry;
+    program->entries[program->entry_count++] = entry;
 }
 
 // A high-level module lists its shaders as {function, stage, ...}, and a hull shader's patch-constant function next.
@@ -154,7 +153,7 @@ void program_read(Module *module) {
     const char *kind = metadata_string(metadata_operand(module, model, 0));
     if (!kind) {
         // Between two of its passes, DXC may hold all that it knows of the shader in memory alone.
-        if (program->in_container || !setting_contains(module, MODULE_TRIPLE, "dxil-"))
+        if (dxil_of(module)->container.part_count || !setting_contains(module, MODULE_TRIPLE, "dxil-"))
             context_fail(module->context, HONE_ERROR_UNSUPPORTED, "the bitcode is not DXIL: it has no shader model");
         *program = (DxilProgram){.stage = DXIL_UNKNOWN_STAGE, .high_level = true};
         return;
@@ -166,18 +165,6 @@ void program_read(Module *module) {
 
     const Metadata *list = metadata_named(module, program->high_level ? "dx.fnprops" : "dx.entryPoints");
     program->entries = ARENA_ARRAY(module->arena, DxilEntry, metadata_count(list));
-    if (program->high_level) {
-        for (uint32_t i = 0; i < metadata_count(list); i++)
-            read_high_level_entry(module, metadata_operand(module, list, i));
-        return;
-    }
-    DxilEntry library = {0};
-    for (uint32_t i = 0; i < metadata_count(list); i++) {
-        const DxilEntry entry = read_entry(module, metadata_operand(module, list, i), program->stage);
-        *(entry.function ? &program->entries[program->entry_count++] : &library) = entry;
-    }
-    for (uint32_t i = 0; i < program->entry_count; i++) {
-        program->entries[i].flags |= library.flags;
-        if (library.resources) program->entries[i].resources = library.resources;
-    }
+    for (uint32_t i = 0; i < metadata_count(list); i++)
+        (program->high_level ? read_high_level_entry : read_entry)(module, metadata_operand(module, list, i));
 }

@@ -1,11 +1,11 @@
 // In a dx.op call, ref 0 is the callee and ref 1 the opcode, so its own operands start at ref 2.
 #include "dxil/queries.h"
 
-#include "dxil/dxil.h"
-#include "ir/annotations.h"
+#include "dxil/module.h"
 
 // clang-format off
 enum {
+    TEMP_LOAD = 0, TEMP_STORE = 1,
     LOAD_INPUT = 4, STORE_OUTPUT = 5, FIRST_ARITHMETIC = 6, LAST_ARITHMETIC = 53, CREATE_HANDLE = 57, SAMPLE = 60,
     SAMPLE_BIAS = 61, SAMPLE_CMP = 64, TEXTURE_LOAD = 66, TEXTURE_STORE = 67, BUFFER_LOAD = 68, BUFFER_STORE = 69,
     UPDATE_COUNTER = 70, DIMENSIONS = 72, ATOMIC_BINARY = 78, ATOMIC_EXCHANGE = 79, CALCULATE_LOD = 81, DISCARD = 82,
@@ -35,9 +35,9 @@ static const uint16_t operations[OPERATION_COUNT] = {
     [LOAD_PATCH_CONSTANT] = DOES_PORT, [STORE_PATCH_CONSTANT] = DOES_PORT, [STORE_VERTEX] = DOES_PORT,
     [STORE_PRIMITIVE] = DOES_PORT, [VIEW_ID] = DOES_PORT, [ATTRIBUTE_AT_VERTEX] = DOES_PORT, [EVAL_SNAPPED] = DOES_PORT,
     [EVAL_SAMPLE_INDEX] = DOES_PORT, [EVAL_CENTROID] = DOES_PORT, [PRIMITIVE_ID] = DOES_PORT,
-    [SAMPLE_INDEX] = DOES_PORT | DOES_DIFFER, [COVERAGE] = DOES_PORT | DOES_DIFFER,
-    [INNER_COVERAGE] = DOES_PORT | DOES_DIFFER,
+    [SAMPLE_INDEX] = DOES_PORT | DOES_DIFFER,
 
+    [TEMP_LOAD] = DOES_READ, [TEMP_STORE] = DOES_WRITE, [COVERAGE] = DOES_DIFFER, [INNER_COVERAGE] = DOES_DIFFER,
     [DISCARD] = DOES_DISCARD, [EMIT_STREAM] = DOES_EMIT, [EMIT_THEN_CUT] = DOES_EMIT, [UPDATE_COUNTER] = ATOMIC,
     [ATOMIC_BINARY] = ATOMIC, [ATOMIC_EXCHANGE] = ATOMIC, [THREAD_ID] = DOES_DIFFER, [THREAD_IN_GROUP] = DOES_DIFFER,
     [FLAT_THREAD_IN_GROUP] = DOES_DIFFER, [WAVE_LANE_INDEX] = DOES_DIFFER, [IS_HELPER_LANE] = DOES_DIFFER,
@@ -83,7 +83,7 @@ static uint32_t count_entries(Module *module) {
 }
 
 static bool is_exported(const Module *module, const Function *function) {
-    return dxil_program(module)->stage == DXIL_LIBRARY && dxil_is_external(module, function);
+    return dxil_program(module)->stage == DXIL_LIBRARY && linkage_is_external(dxil_function(module, function)->record);
 }
 
 // ---- Resources ----
@@ -109,37 +109,43 @@ static const Metadata *find_resource(const Module *module, uint32_t resource_cla
     return NULL;
 }
 
-static Storage resource_storage(bool is_uav, uint64_t identity) {
-    return (Storage){.kind = is_uav ? MEMORY_RESOURCE : MEMORY_CONSTANT,
-                     .identity = is_uav ? identity : ALIASED_MEMORY};
+static const Storage read_only = {.kind = MEMORY_CONSTANT, .identity = ALIASED_MEMORY};
+
+// Shader model 6.7 added a flag for the promise that earlier ones always made.
+static bool uavs_may_alias(const DxilProgram *program) {
+    return program->minor >= 7 && !(program->flags & DXIL_FLAG_NO_ALIASES);
+}
+
+// A range that is chosen at run time leaves the handle's origin unknown.
+static Storage range_storage(const Module *module, uint32_t resource_class, uint32_t space, uint32_t range) {
+    if (resource_class != CLASS_UAV && resource_class != HONE_NONE) return read_only;
+    if (resource_class == HONE_NONE || range == HONE_NONE) return (Storage){.kind = MEMORY_NONE};
+    const uint64_t own = (uint64_t)space << 32 | (range + 1);
+    return (Storage){.kind = MEMORY_RESOURCE, .identity = uavs_may_alias(dxil_program(module)) ? ALIASED_MEMORY : own};
 }
 
 static Storage storage_of(const Module *module, const Inst *inst) {
-    (void)module;
     if (inst->op == OpVariable && ir_literal(inst, 0) == StorageClassUniform)
-        return (Storage){.kind = MEMORY_RESOURCE, .indirect = true};
+        return (Storage){MEMORY_RESOURCE, uavs_may_alias(dxil_program(module)) ? ALIASED_MEMORY : 0, .indirect = true};
     if (inst->op == OpVariable || inst->op == OpDxilAlloca)
         return (Storage){.kind =
                              type_storage_class(inst->type) == StorageClassWorkgroup ? MEMORY_GROUP : MEMORY_PRIVATE};
     switch (operation_of(inst)) {
-    case CREATE_HANDLE:
-        return resource_storage(constant_operand(inst, 0, 0) == CLASS_UAV, constant_operand(inst, 1, 0) + 1ULL);
+    case CREATE_HANDLE: return range_storage(module, constant_operand(inst, 0, 0), 0, constant_operand(inst, 1, 0));
     case HANDLE_FROM_BINDING:
-        return resource_storage(constant_operand(inst, 0, BINDING_CLASS) == CLASS_UAV,
-                                (uint64_t)constant_operand(inst, 0, BINDING_SPACE) << 32 |
-                                    (constant_operand(inst, 0, BINDING_LOWER) + 1));
-    case HANDLE_FROM_HEAP: return resource_storage(true, ALIASED_MEMORY);
+        return range_storage(module, constant_operand(inst, 0, BINDING_CLASS), constant_operand(inst, 0, BINDING_SPACE),
+                             constant_operand(inst, 0, BINDING_LOWER));
+    case HANDLE_FROM_HEAP: return (Storage){.kind = MEMORY_RESOURCE, .identity = ALIASED_MEMORY};
     case ANNOTATE_HANDLE: // of a UAV, it stands for what its operand does
-        return constant_operand(inst, 1, 0) & PROPERTY_UAV ? (Storage){.kind = MEMORY_NONE}
-                                                           : resource_storage(false, 0);
-    case MESH_PAYLOAD: return resource_storage(false, 0);
+        return constant_operand(inst, 1, 0) & PROPERTY_UAV ? (Storage){.kind = MEMORY_NONE} : read_only;
+    case MESH_PAYLOAD: return read_only;
     case ALLOCATE_QUERY:
     case ALLOCATE_QUERY_2: return (Storage){.kind = MEMORY_PRIVATE};
     default: return (Storage){.kind = MEMORY_NONE};
     }
 }
 
-// An integer is a ray query.
+// An integer is a ray query, or the number of a temporary register.
 static Storage stray_storage(const Inst *value) {
     const uint32_t storage_class = type_storage_class(value->type);
     if (storage_class == StorageClassWorkgroup) return (Storage){.kind = MEMORY_GROUP};
@@ -196,15 +202,12 @@ static uint32_t what_it_does(const Module *module, const Inst *inst) {
         return shared_op_does(inst->op);
     const uint32_t operation = operation_of(inst);
     if (operation - FIRST_ARITHMETIC <= LAST_ARITHMETIC - FIRST_ARITHMETIC) return LANES;
+    if (operation == WAVE_READ_AT && constant_operand(inst, 1, 0) != HONE_NONE) return REDUCES | LANES;
     if (operation < OPERATION_COUNT && operations[operation]) return operations[operation];
     if (operation == DIMENSIONS || operation == HANDLE_FOR_LIBRARY || operation == ANNOTATE_HANDLE) return 0;
-    if (is_ray_query_operation(operation))
-        return dxil_memory_effect(module, call_target(inst)) == DXIL_MAY_WRITE ? UPDATES : DOES_READ;
-    switch (dxil_memory_effect(module, call_target(inst))) {
-    case DXIL_NO_MEMORY: return 0;
-    case DXIL_READS_ONLY: return DOES_READ;
-    default: break;
-    }
+    const DxilMemoryEffect effect = dxil_function(module, call_target(inst))->effect;
+    if (is_ray_query_operation(operation)) return effect == DXIL_MAY_WRITE ? UPDATES : DOES_READ;
+    if (effect != DXIL_MAY_WRITE) return effect == DXIL_READS_ONLY ? DOES_READ : 0;
     // A store does not pass on what the resource held.
     const bool has_handle = operand(inst, 0) && operand(inst, 0)->type->op == OpTypeStruct;
     const bool only_stores = inst->op == OpDxilOperation && inst->type->op == OpTypeVoid && has_handle;
@@ -218,32 +221,25 @@ static const Port *port_of(const Interface *interface, const DxilEntry *entry, D
 }
 
 // The input that an operation of its own reads, where the signature lists it.
-static const Port *system_port(const Interface *interface, const DxilEntry *entry, uint32_t system_value) {
+static Access system_access(const Interface *interface, const DxilEntry *entry, uint32_t system_value) {
     const DxilSignature inputs = entry->signatures[DXIL_INPUTS];
     for (uint32_t i = 0; i < inputs.count; i++)
-        if (inputs.elements[i].system_value == system_value) return &interface->ports.items[i];
-    return NULL;
+        if (inputs.elements[i].system_value == system_value)
+            return (Access){.port = &interface->ports.items[i], .unseen_by_dxc = true};
+    return (Access){0};
 }
 
 static Access port_access(Module *module, const Interface *interface, const Inst *inst, uint32_t operation) {
-    enum {
-        SEMANTIC_PRIMITIVE_ID = 10,
-        SEMANTIC_SAMPLE_INDEX = 12,
-        SEMANTIC_COVERAGE = 14,
-        SEMANTIC_INNER_COVERAGE = 15
-    };
+    enum { SEMANTIC_PRIMITIVE_ID = 10, SEMANTIC_SAMPLE_INDEX = 12 };
     if (!interface->ports.count) return (Access){0}; // an exported function
     const DxilEntry *entry = &dxil_program(module)->entries[interface->index];
     const bool is_hull = interface->stage == HONE_STAGE_HULL;
     Access access = {.row = operand(inst, 1), .column = constant_operand(inst, 2, 0), .unseen_by_dxc = true};
     DxilSignatureKind kind = DXIL_INPUTS;
-    uint32_t system_value = 0;
     switch (operation) {
     case VIEW_ID: return (Access){.port = &VECTOR_LAST(interface->ports)};
-    case PRIMITIVE_ID: system_value = SEMANTIC_PRIMITIVE_ID; break;
-    case SAMPLE_INDEX: system_value = SEMANTIC_SAMPLE_INDEX; break;
-    case COVERAGE: system_value = SEMANTIC_COVERAGE; break;
-    case INNER_COVERAGE: system_value = SEMANTIC_INNER_COVERAGE; break;
+    case PRIMITIVE_ID: return system_access(interface, entry, SEMANTIC_PRIMITIVE_ID);
+    case SAMPLE_INDEX: return system_access(interface, entry, SEMANTIC_SAMPLE_INDEX);
     case LOAD_INPUT: access.unseen_by_dxc = false; break;
     case LOAD_CONTROL_POINT: kind = is_hull ? DXIL_OUTPUTS : DXIL_INPUTS, access.unseen_by_dxc = false; break;
     case LOAD_PATCH_CONSTANT: kind = DXIL_PATCH_CONSTANTS, access.unseen_by_dxc = is_hull; break;
@@ -257,7 +253,6 @@ static Access port_access(Module *module, const Interface *interface, const Inst
         break;
     default: break;
     }
-    if (system_value) return (Access){.port = system_port(interface, entry, system_value), .unseen_by_dxc = true};
     access.port = port_of(interface, entry, kind, constant_operand(inst, 0, 0));
     if (!access.port || access.column >= access.port->columns || (access.value && access.port->kind != PORT_OUTPUT))
         ir_fail_at(module, inst, HONE_ERROR_INVALID, "the signature has no such element and column");
@@ -270,7 +265,7 @@ static Access access_of(Module *module, const Interface *interface, const Inst *
         return port_access(module, interface, inst, operation);
     Access access = {0};
     if (operation == EMIT_STREAM || operation == EMIT_THEN_CUT) access.stream = constant_operand(inst, 0, 0);
-    if (is_ray_query_operation(operation)) access.handle = operand(inst, 0);
+    if (is_ray_query_operation(operation) || operation <= TEMP_STORE) access.handle = operand(inst, 0);
     for (uint32_t i = 1; !access.handle && inst->op != OpDxilAtomicRmw && i < inst->ref_count; i++) {
         const Inst *type = ir_ref(inst, i)->type;
         if (type->op == OpTypeStruct && type->flags & FLAG_OPAQUE) access.handle = ir_ref(inst, i);
@@ -304,6 +299,16 @@ static const char *spelling_of(Module *module, const Inst *inst) {
     return name ? name : "instruction";
 }
 
+static const char *source_of(Module *module, const Inst *name) {
+    const Metadata *files = metadata_named(module, "dx.source.contents");
+    if (!files) files = metadata_named(module, "llvm.dbg.contents");
+    for (uint32_t i = 0; i < metadata_count(files); i++) {
+        const Metadata *file = metadata_operand(module, files, i), *its_name = metadata_operand(module, file, 0);
+        if (its_name && its_name->inst == name) return metadata_string(metadata_operand(module, file, 1));
+    }
+    return NULL;
+}
+
 const Queries dxil_queries = {
     .entry_count = count_entries,
     .interface = dxil_interface,
@@ -314,6 +319,6 @@ const Queries dxil_queries = {
     .access = access_of,
     .gradient = gradient_of,
     .spelling = spelling_of,
-    .source = embedded_source,
+    .source = source_of,
     .analysed_by_dxc = true,
 };

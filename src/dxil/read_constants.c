@@ -56,6 +56,9 @@ static bool operand_is_value(Record record, uint32_t index) {
     case CONSTANT_BINARY:
     case CONSTANT_COMPARE: return index == 1 || index == 2;
     case CONSTANT_CAST: return index == 2;
+    case CONSTANT_EXTRACT: return index == 1 || index == 3;
+    case CONSTANT_INSERT: return index != 2;
+    case CONSTANT_RESIZING_SHUFFLE: return index != 0;
     case CONSTANT_ADDRESS:
     case CONSTANT_IN_BOUNDS_ADDRESS: return index && (record.count - index) % 2; // each follows its type
     default: return true;
@@ -69,6 +72,8 @@ static Refs gather_operands(Reader *reader, Record record) {
         if (!operand_is_value(record, i)) continue;
         Inst *value = value_at(reader, record.operands[i]);
         if (value->block) READER_FAIL(reader, "a constant is made from a value that is not constant");
+        if (value->op == OpFunction && record.code != CONSTANT_AGGREGATE && record.code != CONSTANT_CAST)
+            reader_refuse(reader, "a pointer to a function, value", record.operands[i]);
         VECTOR_PUSH(reader->scratch, reader->stack, value);
     }
     return (Refs){reader->stack.items, reader->stack.count};
@@ -94,6 +99,12 @@ static Inst *make_expression(Reader *reader, Record record, Inst *type, Refs val
         return make_compare(reader, record.operands[3], values.items[0], values.items[1]);
     if (code == CONSTANT_SELECT && values.count == 3)
         return make_select(reader, values.items[0], values.items[1], values.items[2]);
+    if (code == CONSTANT_EXTRACT && values.count == 2)
+        return make_element_access(reader, values.items[0], NULL, values.items[1]);
+    if (code == CONSTANT_INSERT && values.count == 3)
+        return make_element_access(reader, values.items[0], values.items[1], values.items[2]);
+    if ((code == CONSTANT_SHUFFLE || code == CONSTANT_RESIZING_SHUFFLE) && values.count == 3)
+        return make_shuffle(reader, values.items[0], values.items[1], values.items[2]);
     reader_refuse(reader, "a constant of kind", code);
 }
 

@@ -118,11 +118,8 @@ static void read_attachments(Reader *reader, BitBlock *block) {
         if (count > UINT16_MAX || owner->flags & FLAG_DECORATED) READER_FAIL(reader, "too much metadata is attached");
         uint32_t *words = ARENA_ARRAY(reader->module->arena, uint32_t, count);
         words[0] = DECORATION_ATTACHMENTS;
-        for (uint32_t i = 1; i < count; i++) {
-            words[i] = (uint32_t)take(reader);
-            if (i % 2 == 0 && words[i] >= reader->dxil->metadata.count)
-                READER_FAIL(reader, "unknown metadata is attached");
-        }
+        for (uint32_t i = 1; i < count; i++)
+            words[i] = i % 2 ? (uint32_t)take(reader) : metadata_in_module(reader, take(reader));
         annotation_add(reader->module, owner,
                        (Annotation){.words = words, .op = OpDecorate, .word_count = (uint16_t)count});
     }

@@ -109,13 +109,12 @@ static Inst *note_index_width(Inst *inst, const Inst *index) {
     return inst;
 }
 
-static Inst *read_element_access(Reader *reader, bool inserts) {
-    Inst *vector = take_value(reader);
-    require(reader, vector->type->op == OpTypeVector, "an element's extraction or insertion");
+Inst *make_element_access(Reader *reader, Inst *vector, Inst *element, Inst *index) {
     Inst *scalar = type_scalar(vector->type);
-    Inst *element = inserts ? take_value_of(reader, scalar) : NULL;
-    Inst *index = take_value(reader);
-    require(reader, dxil_type_is_integer(index->type), "an element's extraction or insertion");
+    const bool inserts = element != NULL;
+    require(reader,
+            scalar != vector->type && (!inserts || element->type == scalar) && dxil_type_is_integer(index->type),
+            "an element's extraction or insertion");
     uint32_t lane = 0;
     if (!is_plain_index(index, type_lanes(vector->type), &lane))
         return inserts
@@ -138,11 +137,9 @@ static Inst *indexed_type(const Reader *reader, Inst *type) {
     return type;
 }
 
-static Inst *read_shuffle(Reader *reader) {
-    Inst *first = take_value(reader);
-    Inst *second = take_value_of(reader, first->type);
-    const Inst *mask = take_value(reader);
-    require(reader, first->type->op == OpTypeVector && mask->type->op == OpTypeVector, "shufflevector");
+Inst *make_shuffle(Reader *reader, Inst *first, Inst *second, const Inst *mask) {
+    require(reader, first->type->op == OpTypeVector && second->type == first->type && mask->type->op == OpTypeVector,
+            "shufflevector");
     const uint32_t lanes = type_lanes(mask->type);
     Inst *type = dxil_type_vector(reader->module, type_scalar(first->type), lanes);
     Inst *inst = ir_allocate(reader->module, OpVectorShuffle, type, 2, lanes);
@@ -161,8 +158,7 @@ static Inst *read_shuffle(Reader *reader) {
 // ---- Memory ----
 
 Inst *make_address(Reader *reader, bool in_bounds, Refs operands) {
-    require(reader, operands.count && type_pointee(operands.items[0]->type) && operands.items[0]->op != OpFunction,
-            "getelementptr");
+    require(reader, operands.count && type_pointee(operands.items[0]->type), "getelementptr");
     Inst *pointer = operands.items[0], *type = type_pointee(pointer->type);
     for (uint32_t i = 1; i < operands.count; i++) {
         require(reader, dxil_type_is_integer(operands.items[i]->type), "getelementptr");
@@ -247,12 +243,13 @@ static Inst *read_compare_exchange(Reader *reader, bool is_old) {
 
 // A function's own metadata is a value, which stands for itself.
 static Inst *take_metadata(Reader *reader, bool may_be_value) {
-    const uint32_t id = reader->values.count - (uint32_t)take(reader), shared = reader->dxil->metadata.count;
-    if (id < shared && reader->dxil->metadata.items[id].code != METADATA_STRING)
-        return metadata_inst(reader->module, id);
-    require(reader, may_be_value && id >= shared && id - shared < reader->local_metadata.count, "a call");
-    const LocalMetadata local = reader->local_metadata.items[id - shared];
-    return value_numbered(reader, local.value, local.type);
+    const uint32_t id = reader->values.count - (uint32_t)take(reader), shared = reader->shared_metadata;
+    const LocalMetadata *local =
+        id - shared < reader->local_metadata.count ? &reader->local_metadata.items[id - shared] : NULL;
+    if (may_be_value && local && local->type) return value_numbered(reader, local->value, local->type);
+    const uint32_t index = metadata_in_module(reader, id);
+    require(reader, reader->dxil->metadata.items[index].code != METADATA_STRING, "a call");
+    return metadata_inst(reader->module, index);
 }
 
 // Calls have the literals {attributes, convention}, and llvm.dbg.value has its offset too.
@@ -381,8 +378,15 @@ Inst *read_instruction(Reader *reader) {
         return make(reader, OpCompositeInsert, aggregate->type, REFS(member, aggregate));
     }
     case CODE_EXTRACT_ELEMENT:
-    case CODE_INSERT_ELEMENT: return read_element_access(reader, code == CODE_INSERT_ELEMENT);
-    case CODE_SHUFFLE: return read_shuffle(reader);
+    case CODE_INSERT_ELEMENT: {
+        Inst *vector = take_value(reader);
+        Inst *element = code == CODE_INSERT_ELEMENT ? take_value_of(reader, type_scalar(vector->type)) : NULL;
+        return make_element_access(reader, vector, element, take_value(reader));
+    }
+    case CODE_SHUFFLE: {
+        Inst *first = take_value(reader), *second = take_value_of(reader, first->type);
+        return make_shuffle(reader, first, second, take_value(reader));
+    }
     case CODE_ADDRESS: return read_address(reader);
     case CODE_ALLOCA: return read_alloca(reader);
     case CODE_LOAD:

@@ -1,7 +1,5 @@
-// Blocks of metadata, debug locations and embedded source.
+// Blocks of metadata, and debug locations.
 #include "dxil/reader.h"
-
-enum { SOURCE_LANGUAGE_HLSL = 5, SOURCE_PIECE = 200000 };
 
 static bool is_node_record(uint32_t code) {
     return code == METADATA_NODE || code == METADATA_DISTINCT_NODE || code == METADATA_LOCATION ||
@@ -38,13 +36,39 @@ static void check_tuple(const Reader *reader, const Metadata *node) {
         if (node->operands[i] > reader->dxil->metadata.count) READER_FAIL(reader, "metadata names an unknown node");
 }
 
+uint32_t metadata_in_module(Reader *reader, uint64_t id) {
+    if (id < reader->shared_metadata) return (uint32_t)id;
+    id -= reader->shared_metadata;
+    if (id >= reader->local_metadata.count) READER_FAIL(reader, "metadata names an unknown node");
+    LocalMetadata *local = &reader->local_metadata.items[id];
+    if (!local->node) {
+        Inst *value = value_at(reader, local->value);
+        if (value->block) READER_FAIL(reader, "a metadata node holds a value that is not constant");
+        local->node = metadata_add(reader->module, (Metadata){.value = value, .code = METADATA_VALUE});
+    }
+    return local->node - 1;
+}
+
+// DXC puts only values here. Clang also puts the nodes that one function alone uses, and those join the module's.
 static void read_local_metadata(Reader *reader, BitBlock *block) {
+    const uint32_t first = reader->dxil->metadata.count;
     while (reader_next(reader, block)) {
-        if (reader->bits.record.code != METADATA_VALUE)
-            reader_refuse(reader, "metadata in a function of kind", reader->bits.record.code);
-        Inst *type = take_type(reader);
-        const LocalMetadata local = {type, (uint32_t)take(reader)};
+        const uint32_t code = reader->bits.record.code;
+        LocalMetadata local = {0};
+        if (code == METADATA_VALUE) {
+            local.type = take_type(reader);
+            local.value = (uint32_t)take(reader);
+        } else if (code == METADATA_STRING || code == METADATA_NODE || code == METADATA_DISTINCT_NODE) {
+            local.node = metadata_add(reader->module, read_node(reader));
+        } else {
+            reader_refuse(reader, "metadata in a function of kind", code);
+        }
         VECTOR_PUSH(reader->scratch, reader->local_metadata, local);
+    }
+    for (uint32_t i = first; i < reader->dxil->metadata.count; i++) {
+        const Metadata node = reader->dxil->metadata.items[i];
+        for (uint32_t k = 0; k < metadata_count(&node); k++)
+            if (node.operands[k]) node.operands[k] = metadata_in_module(reader, node.operands[k] - 1) + 1;
     }
 }
 
@@ -66,6 +90,7 @@ void read_metadata(Reader *reader, BitBlock *block) {
             VECTOR_PUSH(reader->module->arena, dxil->metadata, node);
         }
     }
+    reader->shared_metadata = dxil->metadata.count;
     for (uint32_t i = first; i < dxil->metadata.count; i++) check_tuple(reader, &dxil->metadata.items[i]);
     for (uint32_t i = first_named; i < dxil->named_metadata.count; i++)
         check_tuple(reader, &dxil->named_metadata.items[i].nodes);
@@ -88,7 +113,7 @@ static Inst *file_of_scope(Module *module, const Metadata *scope) {
 static Inst *take_scope(Reader *reader) {
     const uint64_t id = take(reader);
     if (!id) return NULL;
-    if (id > reader->dxil->metadata.count || !is_node_record(reader->dxil->metadata.items[id - 1].code))
+    if (id > reader->shared_metadata || !is_node_record(reader->dxil->metadata.items[id - 1].code))
         READER_FAIL(reader, "a debug location has an unknown scope");
     return metadata_inst(reader->module, (uint32_t)id - 1);
 }
@@ -101,33 +126,4 @@ uint32_t read_location(Reader *reader) {
     if (location.line && location.scope)
         location.file = file_of_scope(reader->module, &reader->dxil->metadata.items[ir_literal(location.scope, 0)]);
     return location_add(reader->module, location);
-}
-
-// An instruction holds only so many words, so a long file goes on in OpSourceContinued.
-static void add_source(Module *module, Inst *file, const Metadata *text) {
-    for (size_t start = 0; start < text->count; start += SOURCE_PIECE) {
-        const size_t length = text->count - start < SOURCE_PIECE ? text->count - start : SOURCE_PIECE;
-        const uint32_t is_first = !start, header = 2 * is_first, words = (uint32_t)length / 4 + 1;
-        Inst *piece = ir_allocate(module, is_first ? OpSource : OpSourceContinued, NULL, is_first, header + words);
-        uint32_t *literals = memset(ir_literals(piece), 0, (header + words) * sizeof(uint32_t));
-        if (is_first) {
-            piece->refs[0] = file;
-            literals[0] = SOURCE_LANGUAGE_HLSL;
-        }
-        for (size_t i = 0; i < length; i++)
-            literals[header + i / 4] |= (uint32_t)(uint8_t)text->string[start + i] << i % 4 * 8;
-        VECTOR_PUSH(module->arena, module->sources, piece);
-    }
-}
-
-void sources_read(Module *module) {
-    const Metadata *files = metadata_named(module, "dx.source.contents");
-    if (!files) files = metadata_named(module, "llvm.dbg.contents");
-    for (uint32_t i = 0; i < metadata_count(files); i++) {
-        const Metadata *file = metadata_operand(module, files, i);
-        const Metadata *name = metadata_operand(module, file, 0), *text = metadata_operand(module, file, 1);
-        if (!metadata_string(name) || !metadata_string(text) || !name->inst || name->inst->note.inst) continue;
-        name->inst->note.inst = name->inst; // once for each file, and only for those that a location names
-        add_source(module, name->inst, text);
-    }
 }

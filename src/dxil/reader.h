@@ -4,10 +4,11 @@
 
 #include "dxil/module.h"
 
-// A function's own metadata: a value, by number, that a debug intrinsic describes.
+// A function's own metadata: a value, by number, such as a debug intrinsic describes; or a node.
 typedef struct LocalMetadata {
-    Inst *type;
+    Inst *type; // NULL for a node
     uint32_t value;
+    uint32_t node; // its index among the module's plus one, or 0 until it is there
 } LocalMetadata;
 
 typedef struct Reader {
@@ -19,6 +20,7 @@ typedef struct Reader {
     Inst *i32;
     InstVector values; // by number
     uint32_t awaited;  // from `values.count` up to here, each slot is NULL or a placeholder for a value used early
+    uint32_t shared_metadata; // how many nodes the module itself has
 
     // Of the function that is being read.
     Function *function;
@@ -80,6 +82,9 @@ static inline void define_value(Reader *reader, Inst *value) {
     *slot = value;
 }
 
+// The index in DxilModule.metadata of what the current function calls `id`.
+uint32_t metadata_in_module(Reader *reader, uint64_t id);
+
 // Can a value have this type?
 static inline bool type_holds_values(const Inst *type) {
     return type->op != OpTypeVoid && type->op != OpTypeFunction && type->op != OpDxilTypeLabel &&
@@ -92,6 +97,8 @@ Inst *make_binary(Reader *reader, uint64_t code, Inst *left, Inst *right);
 Inst *make_compare(Reader *reader, uint64_t predicate, Inst *left, Inst *right);
 Inst *make_cast(Reader *reader, uint64_t code, Inst *value, Inst *type);
 Inst *make_select(Reader *reader, Inst *condition, Inst *if_true, Inst *if_false);
+Inst *make_element_access(Reader *reader, Inst *vector, Inst *element, Inst *index); // without `element`, an extraction
+Inst *make_shuffle(Reader *reader, Inst *first, Inst *second, const Inst *mask);
 Inst *make_address(Reader *reader, bool in_bounds, Refs operands);
 
 // ---- Blocks ----

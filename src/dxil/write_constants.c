@@ -39,6 +39,29 @@ OperationKind operation_kind(const Inst *inst, uint32_t *code) {
     return OPERATION_CAST;
 }
 
+Inst *shuffle_mask(Module *module, const Inst *shuffle) {
+    Inst *scalar = type_int(module, 32, false), *type = dxil_type_vector(module, scalar, shuffle->literal_count);
+    Inst **lanes = ARENA_ARRAY(module->scratch, Inst *, shuffle->literal_count);
+    uint32_t any_bit = 0, every_bit = UINT32_MAX;
+    for (uint32_t i = 0; i < shuffle->literal_count; i++) {
+        const uint32_t lane = ir_literal(shuffle, i);
+        lanes[i] = lane == UNDEFINED_LANE ? constant_undef(module, scalar) : constant_u32(module, lane);
+        any_bit |= lane;
+        every_bit &= lane;
+    }
+    if (!any_bit) return constant_null(module, type);
+    if (every_bit == UNDEFINED_LANE) return constant_undef(module, type);
+    return ir_intern(module, OpConstantComposite, type, (Refs){lanes, shuffle->literal_count}, NO_LITERALS);
+}
+
+ElementAccess element_access(Module *module, const Inst *inst) {
+    Inst *first = ir_ref(inst, 0), *last = ir_ref(inst, inst->ref_count - 1U);
+    if (inst->op == OpVectorExtractDynamic) return (ElementAccess){first, NULL, last};
+    if (inst->op == OpVectorInsertDynamic) return (ElementAccess){first, ir_ref(inst, 1), last};
+    return (ElementAccess){last, inst->op == OpCompositeInsert ? first : NULL,
+                           index_constant(module, inst, ir_literal(inst, 0))};
+}
+
 static uint32_t put_scalar(Writer *writer, const Inst *type, uint64_t bits) {
     if (!bits) return CONSTANT_NULL;
     if (type->op == OpTypeFloat) {
@@ -79,7 +102,26 @@ static uint32_t put_composite(Writer *writer, const Inst *composite) {
     return CONSTANT_C_STRING;
 }
 
+static uint32_t put_element_expression(Writer *writer, ElementAccess access) {
+    if (!access.element) put(writer, type_number(writer, access.vector->type));
+    put(writer, value_number(writer, access.vector));
+    if (access.element) put(writer, value_number(writer, access.element));
+    put_typed_value(writer, access.index);
+    return access.element ? CONSTANT_INSERT : CONSTANT_EXTRACT;
+}
+
+static uint32_t put_shuffle_expression(Writer *writer, const Inst *shuffle) {
+    const bool resizes = shuffle->type != shuffle->refs[0]->type;
+    if (resizes) put(writer, type_number(writer, shuffle->refs[0]->type));
+    for (uint32_t i = 0; i < 2; i++) put(writer, value_number(writer, shuffle->refs[i]));
+    put(writer, value_number(writer, shuffle_mask(writer->module, shuffle)));
+    return resizes ? CONSTANT_RESIZING_SHUFFLE : CONSTANT_SHUFFLE;
+}
+
 static uint32_t put_expression(Writer *writer, const Inst *expression) {
+    if (is_element_access(expression))
+        return put_element_expression(writer, element_access(writer->module, expression));
+    if (expression->op == OpVectorShuffle) return put_shuffle_expression(writer, expression);
     if (op_is_address(expression->op)) {
         put(writer, type_number(writer, type_pointee(expression->refs[0]->type)));
         put_typed_value(writer, expression->refs[0]);

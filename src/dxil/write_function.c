@@ -100,33 +100,12 @@ static uint32_t put_debug_call(Writer *writer, const Inst *call) {
     return CODE_CALL;
 }
 
-static uint32_t put_member_access(Writer *writer, const Inst *inst) {
-    const bool inserts = inst->op == OpCompositeInsert;
-    Inst *composite = ir_ref(inst, inserts);
-    put_value_and_type(writer, composite);
-    if (composite->type->op == OpTypeVector) {
-        if (inserts) put_value(writer, ir_ref(inst, 0));
-        put_value_and_type(writer, index_constant(writer->module, inst, ir_literal(inst, 0)));
-        return inserts ? CODE_INSERT_ELEMENT : CODE_EXTRACT_ELEMENT;
-    }
-    if (inserts) put_value_and_type(writer, ir_ref(inst, 0));
-    put_literals(writer, inst, 0);
-    return inserts ? CODE_INSERT_VALUE : CODE_EXTRACT_VALUE;
-}
-
-static Inst *shuffle_mask(Module *module, const Inst *shuffle) {
-    Inst *scalar = type_int(module, 32, false), *type = dxil_type_vector(module, scalar, shuffle->literal_count);
-    Inst **lanes = ARENA_ARRAY(module->scratch, Inst *, shuffle->literal_count);
-    uint32_t any_bit = 0, every_bit = UINT32_MAX;
-    for (uint32_t i = 0; i < shuffle->literal_count; i++) {
-        const uint32_t lane = ir_literal(shuffle, i);
-        lanes[i] = lane == UNDEFINED_LANE ? constant_undef(module, scalar) : constant_u32(module, lane);
-        any_bit |= lane;
-        every_bit &= lane;
-    }
-    if (!any_bit) return constant_null(module, type);
-    if (every_bit == UNDEFINED_LANE) return constant_undef(module, type);
-    return ir_intern(module, OpConstantComposite, type, (Refs){lanes, shuffle->literal_count}, NO_LITERALS);
+static uint32_t put_element_access(Writer *writer, const Inst *inst) {
+    const ElementAccess access = element_access(writer->module, inst);
+    put_value_and_type(writer, access.vector);
+    if (access.element) put_value(writer, access.element);
+    put_value_and_type(writer, access.index);
+    return access.element ? CODE_INSERT_ELEMENT : CODE_EXTRACT_ELEMENT;
 }
 
 static uint32_t put_address(Writer *writer, const Inst *inst) {
@@ -183,11 +162,12 @@ static void put_incoming(Writer *writer, const Inst *phi, uint32_t pair) {
 static uint32_t put_phi(Writer *writer, const Inst *phi) {
     put(writer, type_number(writer, phi->type));
     if (dxil_function(writer->module, phi->block->function)->edited) {
-        for (uint32_t pair = 0; pair < phi_count(phi); pair++) {
-            const Block *from = phi_block(phi, pair);
-            for (uint32_t edge = 0; edge < block_successor_count(from); edge++)
-                if (block_successor(from, edge) == phi->block) put_incoming(writer, phi, pair);
-        }
+        Block *const *order = phi->block->function->order.items;
+        for (uint32_t pair = 0; pair < phi_count(phi); pair++) phi_block(phi, pair)->last->note.number = 0;
+        FOR_LIST(from, writer->entering, phi->block->index) order[*from]->last->note.number++;
+        for (uint32_t pair = 0; pair < phi_count(phi); pair++)
+            for (uint64_t edges = phi_block(phi, pair)->last->note.number; edges; edges--)
+                put_incoming(writer, phi, pair);
     } else {
         const uint32_t count = phi->literal_count ? phi->literal_count : phi_count(phi);
         for (uint32_t i = 0; i < count; i++) put_incoming(writer, phi, literal_or(phi, i, i));
@@ -223,6 +203,7 @@ static uint32_t put_laid_out(Writer *writer, const Inst *inst, const char *layou
 
 static uint32_t put_instruction(Writer *writer, const Inst *inst) {
     if (op_is_address(inst->op)) return put_address(writer, inst);
+    if (is_element_access(inst)) return put_element_access(writer, inst);
     switch (inst->op) {
     case OpDxilOperation:
     case OpDxilIntrinsic:
@@ -230,8 +211,8 @@ static uint32_t put_instruction(Writer *writer, const Inst *inst) {
     case OpFunctionCall: return put_call(writer, inst);
     case OpDebugDeclare:
     case OpDebugValue: return put_debug_call(writer, inst);
-    case OpCompositeExtract:
-    case OpCompositeInsert: return put_member_access(writer, inst);
+    case OpCompositeExtract: return put_laid_out(writer, inst, "0t", CODE_EXTRACT_VALUE);
+    case OpCompositeInsert: return put_laid_out(writer, inst, "1t0t", CODE_INSERT_VALUE);
     case OpVariable:
     case OpDxilAlloca: return put_alloca(writer, inst);
     case OpLoad:
@@ -239,8 +220,6 @@ static uint32_t put_instruction(Writer *writer, const Inst *inst) {
     case OpSwitch: return put_switch(writer, inst);
     case OpPhi: return put_phi(writer, inst);
     case OpSelect: return put_laid_out(writer, inst, "1t20t", CODE_SELECT);
-    case OpVectorExtractDynamic: return put_laid_out(writer, inst, "0t1t", CODE_EXTRACT_ELEMENT);
-    case OpVectorInsertDynamic: return put_laid_out(writer, inst, "0t12t", CODE_INSERT_ELEMENT);
     case OpDxilAtomicRmw: return put_laid_out(writer, inst, "0t1", CODE_ATOMIC_RMW);
     case OpDxilCompareExchange:
         return inst->type == ir_ref(inst, 1)->type ? put_laid_out(writer, inst, "0t12", CODE_OLD_COMPARE_EXCHANGE)
@@ -334,6 +313,16 @@ static uint32_t number_function(Writer *writer, const Function *function) {
     return first;
 }
 
+static Lists list_entering_edges(Arena *arena, const Function *function) {
+    ArcVector arcs = {0};
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const Block *from = function->blocks.items[b];
+        for (uint32_t i = 0; i < block_successor_count(from); i++)
+            VECTOR_PUSH(arena, arcs, (Arc){from->index, block_successor(from, i)->index});
+    }
+    return lists_from_arcs(arena, function->order.count, arcs, true);
+}
+
 static void write_described(Writer *writer, const BitBlock *outer) {
     if (!writer->described.count) return;
     const BitBlock block = begin_block(writer, outer, BLOCK_METADATA);
@@ -348,6 +337,8 @@ void write_function(Writer *writer, const BitBlock *outer, Function *function) {
     const uint32_t shared_values = writer->next_value;
     DxilScope *scope = writer->scope = &dxil_function(writer->module, function)->scope;
     writer->current_value = number_function(writer, function);
+    if (dxil_function(writer->module, function)->edited)
+        writer->entering = list_entering_edges(writer->module->scratch, function);
 
     const BitBlock block = begin_block(writer, outer, BLOCK_FUNCTION);
     put(writer, function->blocks.count);

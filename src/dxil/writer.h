@@ -5,6 +5,7 @@
 #ifndef HONE_DXIL_WRITER_H
 #define HONE_DXIL_WRITER_H
 
+#include "analysis/digraph.h"
 #include "dxil/module.h"
 
 typedef struct Writer {
@@ -19,6 +20,7 @@ typedef struct Writer {
     uint32_t next_value;    // the next number to assign
     uint32_t current_value; // the number that operands count back from
     InstVector described;   // the function's values that are metadata
+    Lists entering;         // of an edited function, by Block.index: where each edge into a block is from
 } Writer;
 
 static inline void put(Writer *writer, uint64_t operand) {
@@ -71,5 +73,20 @@ static inline bool op_is_in_bounds(uint32_t op) {
 static inline Inst *index_constant(Module *module, const Inst *inst, uint32_t index) {
     return constant_scalar(module, type_int(module, inst->flags & FLAG_WIDE_INDEX ? 64 : 32, false), index);
 }
+
+Inst *shuffle_mask(Module *module, const Inst *shuffle);
+
+static inline bool is_element_access(const Inst *inst) {
+    if (inst->op == OpVectorExtractDynamic || inst->op == OpVectorInsertDynamic) return true;
+    return (inst->op == OpCompositeExtract || inst->op == OpCompositeInsert) &&
+           ir_ref(inst, inst->ref_count - 1U)->type->op == OpTypeVector;
+}
+
+// The operands of extractelement, which has no `element`, or of insertelement.
+typedef struct ElementAccess {
+    Inst *vector, *element, *index;
+} ElementAccess;
+
+ElementAccess element_access(Module *module, const Inst *inst);
 
 #endif

@@ -51,7 +51,7 @@ void find_live_inputs(Stage *stage, bool all_outputs) {
     const uint32_t root = graph_add_effect(&survey.graph, NULL, ROLE_LINK, survey_effects(&survey), NO_NODE);
     need_outputs(&survey, all_outputs ? NULL : &stage->outputs, root);
     need_hazards(&survey.graph, probes.results, root);
-    const uint32_t *reached = graph_search(&survey.graph, root, false);
+    const uint32_t *reached = graph_search(&survey.graph, root);
 
     for (uint32_t i = 0; i < interface.ports.count; i++) {
         const Port *port = &interface.ports.items[i];

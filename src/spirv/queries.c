@@ -59,7 +59,8 @@ static Storage storage_of(const Module *module, const Inst *variable) {
 
 static uint32_t subgroup_does(const Inst *inst) {
     // A last operand that is a vector may be a mask of lanes.
-    const bool has_mask = inst->ref_count > 2 && ir_ref(inst, inst->ref_count - 1U)->type->op == OpTypeVector;
+    const Inst *last = inst->ref_count ? ir_ref(inst, inst->ref_count - 1U) : inst;
+    const bool has_mask = inst->ref_count > 2 && last->type->op == OpTypeVector;
     const uint32_t lanewise = has_mask ? 0 : DOES_LANEWISE;
     switch (inst->op) {
     case OpGroupNonUniformQuadSwap: return DOES_QUAD | lanewise;
@@ -70,18 +71,25 @@ static uint32_t subgroup_does(const Inst *inst) {
     case OpGroupNonUniformElect:
     case OpGroupNonUniformPartitionEXT: return DOES_WAVE | DOES_DIFFER;
     case OpGroupNonUniformShuffle:
-    case OpGroupNonUniformShuffleXor:
+    case OpSubgroupShuffleINTEL: return DOES_WAVE | lanewise | (is_constant(last) ? DOES_AGREE : 0);
+    case OpGroupNonUniformShuffleXor: // it takes a whole quad from one quad
+    case OpSubgroupShuffleXorINTEL: return DOES_WAVE | lanewise;
     case OpGroupNonUniformShuffleUp:
     case OpGroupNonUniformShuffleDown:
-    case OpGroupNonUniformRotateKHR: return DOES_WAVE | lanewise;
+    case OpGroupNonUniformRotateKHR:
+    case OpSubgroupShuffleUpINTEL:
+    case OpSubgroupShuffleDownINTEL: return DOES_WAVE | DOES_DIFFER | lanewise;
     default: break;
     }
-    const bool is_scan = inst->literal_count && ir_literal(inst, 0) != GroupOperationReduce;
-    return DOES_WAVE | lanewise | (is_scan ? DOES_DIFFER : DOES_AGREE);
+    const uint32_t operation = inst->literal_count ? ir_literal(inst, 0) : GroupOperationReduce;
+    uint32_t cluster = 0;
+    const bool by_quads = operation == GroupOperationClusteredReduce && constant_index(last, &cluster) && cluster >= 4;
+    return DOES_WAVE | lanewise | (operation == GroupOperationReduce || by_quads ? DOES_AGREE : DOES_DIFFER);
 }
 
-static bool is_old_group_operation(uint32_t op) {
+static bool is_other_group_operation(uint32_t op) {
     return (op >= OpGroupAll && op <= OpGroupSMax) ||
+           (op >= OpSubgroupShuffleINTEL && op <= OpSubgroupShuffleXorINTEL) ||
            (op >= OpGroupIAddNonUniformAMD && op <= OpGroupSMaxNonUniformAMD) ||
            (op >= OpGroupIMulKHR && op <= OpGroupLogicalXorKHR);
 }
@@ -94,12 +102,19 @@ static uint32_t extended_does(const Module *module, const Inst *inst) {
     return inst->type->op == OpTypeVoid ? DOES_EFFECT : DOES_READ | DOES_WRITE;
 }
 
+// An attachment is read at the pixel's own position, and in the layer of its view.
+enum { READS_ATTACHMENT = DOES_READ | DOES_DIFFER | DOES_VIEW };
+
+static bool is_subpass_input(const Inst *image) {
+    return image->type->op == OpTypeImage && ir_literal(image->type, 0) == DimSubpassData;
+}
+
 static uint32_t what_it_does(const Module *module, const Inst *inst) {
     const uint32_t op = inst->op;
     if (op_has(op, TRAIT_GRADIENT)) return DOES_GRADIENT | (op >= OpDPdx && op <= OpFwidthCoarse ? DOES_LANEWISE : 0);
     if (op == OpGroupNonUniformBallotBitCount && ir_literal(inst, 0) != GroupOperationReduce) return DOES_DIFFER;
     if (op_has(op, TRAIT_NUMBERED)) return shared_op_does(op);
-    if (op_has(op, TRAIT_SUBGROUP) || is_old_group_operation(op)) return subgroup_does(inst);
+    if (op_has(op, TRAIT_SUBGROUP) || is_other_group_operation(op)) return subgroup_does(inst);
     if (op_has(op, TRAIT_ATOMIC))
         return DOES_ATOMIC | DOES_DIFFER | (op == OpAtomicStore ? 0 : DOES_READ) |
                (op == OpAtomicLoad ? 0 : DOES_WRITE);
@@ -117,11 +132,14 @@ static uint32_t what_it_does(const Module *module, const Inst *inst) {
     case OpEmitStreamVertex: return DOES_EMIT;
     case OpIsHelperInvocationEXT:
     case OpReadClockKHR: return DOES_DIFFER;
-    case OpImageRead: // a subpass input is read at the pixel's own position
-        return DOES_READ |
-               (ir_ref(inst, 0)->type->op == OpTypeImage && ir_literal(ir_ref(inst, 0)->type, 0) == DimSubpassData
-                    ? DOES_DIFFER
-                    : 0);
+    case OpImageRead:
+    case OpFragmentFetchAMD:
+    case OpFragmentMaskFetchAMD: return is_subpass_input(ir_ref(inst, 0)) ? READS_ATTACHMENT : DOES_READ;
+    case OpColorAttachmentReadEXT:
+    case OpDepthAttachmentReadEXT:
+    case OpStencilAttachmentReadEXT: return READS_ATTACHMENT;
+    case OpImageSampleFootprintNV:
+        return inst->literal_count && ir_literal(inst, 0) & (ImageOperandsLod | ImageOperandsGrad) ? 0 : DOES_GRADIENT;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR: return extended_does(module, inst);
     default: break;
@@ -165,6 +183,22 @@ static const char *spelling_of(Module *module, const Inst *inst) {
     return op_spelling(inst->op) ? op_spelling(inst->op) : "instruction";
 }
 
+// The text that OpSource and OpSourceContinued give a file, or NULL.
+static const char *plain_source(Module *module, const Inst *file) {
+    enum { LANGUAGE_AND_VERSION = 2 };
+    Text text = {0};
+    for (uint32_t i = 0; i < module->sources.count; i++) {
+        const Inst *piece = module->sources.items[i];
+        const bool starts = piece->op == OpSource && piece->ref_count && ir_ref(piece, 0) == file &&
+                            piece->literal_count > LANGUAGE_AND_VERSION;
+        if (text.items && piece->op != OpSourceContinued) break;
+        if (starts || text.items)
+            text_append(module->arena, &text, "%s",
+                        string_unpack(module, literals_from(piece, starts ? LANGUAGE_AND_VERSION : 0)));
+    }
+    return text.items;
+}
+
 static const char *source_of(Module *module, const Inst *file) {
     Text text = {0};
     for (uint32_t i = 0; i < module->globals.count; i++) {
@@ -177,7 +211,7 @@ static const char *source_of(Module *module, const Inst *file) {
         if ((starts || text.items) && last->op == OpString)
             text_append(module->arena, &text, "%s", string_unpack(module, literals_from(last, 0)));
     }
-    return text.items ? text.items : embedded_source(module, file);
+    return text.items ? text.items : plain_source(module, file);
 }
 
 const Queries spirv_queries = {

@@ -20,6 +20,13 @@ define internal void @"\01?odd name"() {
   unreachable
 }
 
+define void @constant_lanes(i16* %number, <2 x i16>* %two) {
+  store i16 extractelement (<2 x i16> bitcast (i32 ptrtoint (%Pair* @pair to i32) to <2 x i16>), i64 1), i16* %number
+  store i16 extractelement (<2 x i16> <i16 1, i16 2>, i32 ptrtoint (%Pair* @pair to i32)), i16* %number
+  store <2 x i16> insertelement (<2 x i16> <i16 1, i16 2>, i16 3, i32 ptrtoint (%Pair* @pair to i32)), <2 x i16>* %two
+  ret void
+}
+
 define float @numbers(i32 %i, float %f, i64 %l, i1 %b, <1 x i16> %one) {
   %1 = add nuw nsw i32 %i, 1
   %2 = sub i32 %1, %i
