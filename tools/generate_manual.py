@@ -1,16 +1,15 @@
 #!/usr/bin/env python3
 """Write the manual page and the tables of docs/flags.md from a built hone."""
 
-import argparse
 import ctypes
 import itertools
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from generated import ROOT, make_parser, write_or_check
+
 MARKER = "<!-- tools/generate_manual.py writes the rest of this page. -->\n"
 ROW = re.compile(r"^  (-.*?)(?:  +|\n +)(\S.*)$", re.MULTILINE)  # of an option in --help
 
@@ -79,20 +78,13 @@ def manual_page(build: Path) -> str:
     return text + MANUAL_END
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main() -> None:
+    parser = make_parser(__doc__)
     parser.add_argument("--build", type=Path, default=Path(os.environ.get("HONE_BUILD", ROOT / "build")))
-    parser.add_argument("--check", action="store_true", help="fail if a page is out of date, and write nothing")
     arguments = parser.parse_args()
-    for name, generate in {"docs/flags.md": flags_page, "packaging/hone.1": manual_page}.items():
-        text = generate(arguments.build.resolve())
-        if not arguments.check:
-            (ROOT / name).write_text(text, encoding="utf-8")
-        elif (ROOT / name).read_text(encoding="utf-8") != text:
-            print(f"{name} is out of date: run tools/generate_manual.py", file=sys.stderr)
-            return 1
-    return 0
+    build = arguments.build.resolve()
+    write_or_check({"docs/flags.md": flags_page(build), "packaging/hone.1": manual_page(build)}, arguments.check)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

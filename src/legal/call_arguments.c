@@ -25,7 +25,7 @@ static void copy_arguments(Module *module, Inst *call) {
 
 void fix_call_arguments(Module *module, const hone_options *options, const char *argument) {
     (void)options, (void)argument;
-    const InstVector list = list_module(module);
+    const InstVector list = list_code(module);
     for (uint32_t i = 0; i < list.count; i++)
         if (list.items[i]->op == OpFunctionCall) copy_arguments(module, list.items[i]);
 }

@@ -36,6 +36,9 @@ void spread_non_uniform(Module *module, Function *function);
 // Is it a load of an aggregate for narrow_loads to look at?
 bool may_be_too_wide(const Module *module, const Inst *load);
 
+// Replaces an extract from a load by a load of that part, which it returns; NULL if there is no such part.
+Inst *replace_by_load(Module *module, Inst *extract);
+
 // Reads per-vertex inputs, aggregates of descriptors and large, little used ones one part at a time. Returns true if it
 // changed the function.
 bool narrow_loads(Module *module, Function *function);

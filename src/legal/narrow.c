@@ -60,6 +60,14 @@ static Inst *load_part(Module *module, Inst *whole, Literals path) {
     return place_emit_load(module, whole, &place);
 }
 
+Inst *replace_by_load(Module *module, Inst *extract) {
+    Inst *part = load_part(module, ir_ref(extract, 0), literals_from(extract, 0));
+    if (!part) return NULL;
+    part->flags |= extract->flags & (FLAG_NON_UNIFORM | FLAG_RELAXED);
+    ir_replace(extract, part);
+    return part;
+}
+
 // Recursion is as deep as the type, so at most MAX_TYPE_DEPTH.
 static Inst *load_each_member(Module *module, Inst *whole) {
     const uint32_t count = type_member_count(whole->type);
@@ -84,12 +92,10 @@ bool narrow_loads(Module *module, Function *function) {
     for (uint32_t i = 0; i < function->order.count; i++)
         for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
             if (inst->op == OpCompositeExtract && ir_ref(inst, 0)->mark == mark) {
-                Inst *part = load_part(module, ir_ref(inst, 0), literals_from(inst, 0));
+                Inst *part = replace_by_load(module, inst);
                 if (!part) continue;
-                part->flags |= inst->flags & (FLAG_NON_UNIFORM | FLAG_RELAXED);
                 if (is_too_wide(module, part)) part->mark = mark;
                 part->note.inst = NULL;
-                ir_replace(inst, part);
                 changed = true;
             } else if (is_too_wide(module, inst) ||
                        (inst->mark == counted && 2 * inst->note.number < inst->type->extent.leaves)) {

@@ -147,7 +147,6 @@ void repair_types(Module *module, Inst *inst) {
 
 void fix_storage_classes(Module *module, const hone_options *options, const char *argument) {
     (void)options, (void)argument;
-    const InstVector list = list_module(module);
-    for (uint32_t i = 0; i < list.count; i++)
-        if (list.items[i]->block) repair_types(module, list.items[i]);
+    const InstVector list = list_code(module);
+    for (uint32_t i = 0; i < list.count; i++) repair_types(module, list.items[i]);
 }

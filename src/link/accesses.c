@@ -2,25 +2,11 @@
 //
 //     %v = OpLoad %vec3 %colour          =>   %a = OpLoad %vec2 %narrow
 //     (z is now the constant 1)               %v = OpCompositeConstruct %vec3 %a.x %a.y %1
-#include "ir/edit_cfg.h"
 #include "link/link.h"
 
 enum { MAX_SPLIT_VERTICES = 32 };
 
 // ---- Finding ----
-
-InstVector list_code(Module *module) {
-    InstVector code = {0};
-    for (uint32_t i = 0; i < module->functions.count; i++) {
-        Function *function = module->functions.items[i];
-        if (!function->entry) continue;
-        cfg_prune(module, function);
-        for (uint32_t k = 0; k < function->order.count; k++)
-            for (Inst *inst = function->order.items[k]->first; inst; inst = inst->next)
-                VECTOR_PUSH(module->scratch, code, inst);
-    }
-    return code;
-}
 
 static VaryingUse step_into(VaryingUse access, Inst *index) {
     Varying *varying = access.varying;

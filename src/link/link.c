@@ -4,7 +4,6 @@
 #include "api/load.h"
 #include "api/run.h"
 #include "opt/passes.h"
-#include "passes/passes.h"
 
 typedef struct Linker {
     const hone_bytes *modules;
@@ -98,6 +97,7 @@ static uint64_t count_instructions(Module *module) {
     uint64_t count = 0;
     for (uint32_t i = 0; i < code.count; i++) {
         const Inst *inst = code.items[i];
+        if (inst->op == OpFunction || inst->op == OpFunctionParameter) continue;
         count += !op_has(inst->op, TRAIT_DEBUG);
         if (!inst->next) count += inst->block->merge ? 2 : 1;
     }

@@ -3,9 +3,7 @@
 #ifndef HONE_LINK_LINK_H
 #define HONE_LINK_LINK_H
 
-#include "ir/annotations.h"
-#include "ir/types.h"
-#include "opt/options.h"
+#include "passes/common.h"
 
 enum { LEAF_LANES = 4, SLOTS_PER_LOCATION = 4, MAX_LOCATIONS = 256, MAX_STAGES = 5 };
 
@@ -148,9 +146,6 @@ void varying_remove(Stage *stage, Varying *varying);
 void varying_place(Module *module, Inst *variable, uint32_t slot);
 
 // ---- accesses.c ----
-
-// Lists every instruction of the module's functions, block by block, in the scratch arena.
-InstVector list_code(Module *module);
 
 void side_find_accesses(const Side *side);
 

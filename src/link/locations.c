@@ -4,7 +4,6 @@
 //     (live: 0)    out0 = a;  out1 = b;    =>    out0 = a;
 #include "api/load.h"
 #include "link/link.h"
-#include "passes/passes.h"
 
 static Side find_side(Stage *stage, Module *module, uint32_t storage_class) {
     if (module->dialect != DIALECT_SPIRV || module->entry_points.count != 1)

@@ -12,7 +12,7 @@ void sight_resources(Sightings *sightings, const Stage *stage, bool linked) {
             ir_ref(code.items[at], i)->mark = used;
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Inst *variable = module->globals.items[i];
-        if (variable->op != OpVariable && variable->op != OpUntypedVariableKHR) continue;
+        if (!is_variable(variable)) continue;
         const bool is_attribute = stage->model == ExecutionModelVertex && ir_literal(variable, 0) == StorageClassInput;
         if (!decoration_find(module, variable, NO_MEMBER, is_attribute ? DecorationLocation : DecorationBinding))
             continue;

@@ -1,6 +1,5 @@
 // Finds the varyings of a stage, lays their leaves out by Vulkan's rules, and pairs them with a neighbour's.
 #include "link/link.h"
-#include "passes/common.h"
 
 // The decoration of each QUALIFIER bit.
 static const uint32_t qualifier_decorations[] = {DecorationFlat,

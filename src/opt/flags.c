@@ -5,7 +5,6 @@
 #include "passes/passes.h"
 #include "specialize/constants.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define TURNS_ON(setting) .turns_on = offsetof(hone_options, setting)
@@ -17,52 +16,36 @@
     { .about = {name, value, summary, false}, __VA_ARGS__ }
 #define NO_EFFECT .engines = 0
 
-#define DIGITS "0123456789"
 #define FOR_VALIDATOR "no effect: it steers spirv-opt's validator, and hone has none"
 #define NO_LOOP_TRANSFORMS "hone only unrolls loops fully, where they are marked Unroll"
 
-static bool is_count(const char *value) {
-    return *value && !value[strspn(value, DIGITS)] && strtoull(value, NULL, 10) <= UINT32_MAX;
+static bool read_count(const char *value, uint32_t *count) {
+    value = parse_number(value, count);
+    return value && !*value;
 }
 
+static bool is_count(const char *value) { return read_count(value, &(uint32_t){0}); }
+
 // SPIR-V's universal limits let every module have this many ids.
-static bool is_id_bound(const char *value) { return is_count(value) && strtoull(value, NULL, 10) >= 0x3FFFFF; }
+static bool is_id_bound(const char *value) {
+    uint32_t bound = 0;
+    return read_count(value, &bound) && bound >= 0x3FFFFF;
+}
 
 static bool is_target_env(const char *value) {
-    static const char *const names[] = {"vulkan1.0",
-                                        "vulkan1.1",
-                                        "vulkan1.1spv1.4",
-                                        "vulkan1.2",
-                                        "vulkan1.3",
-                                        "vulkan1.4",
-                                        "spv1.0",
-                                        "spv1.1",
-                                        "spv1.2",
-                                        "spv1.3",
-                                        "spv1.4",
-                                        "spv1.5",
-                                        "spv1.6",
-                                        "opencl1.2",
-                                        "opencl2.0",
-                                        "opencl2.1",
-                                        "opencl2.2",
-                                        "opencl1.2embedded",
-                                        "opencl2.0embedded",
-                                        "opencl2.1embedded",
-                                        "opencl2.2embedded",
-                                        "opengl4.0",
-                                        "opengl4.1",
-                                        "opengl4.2",
-                                        "opengl4.3",
-                                        "opengl4.5"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(value, names[i]) == 0) return true;
+    static const char names[] = " vulkan1.0 vulkan1.1 vulkan1.1spv1.4 vulkan1.2 vulkan1.3 vulkan1.4"
+                                " spv1.0 spv1.1 spv1.2 spv1.3 spv1.4 spv1.5 spv1.6"
+                                " opencl1.2 opencl2.0 opencl2.1 opencl2.2"
+                                " opencl1.2embedded opencl2.0embedded opencl2.1embedded opencl2.2embedded"
+                                " opengl4.0 opengl4.1 opengl4.2 opengl4.3 opengl4.5";
+    for (const char *name = names; name; name = strchr(name, ' ')) {
+        const size_t length = strcspn(++name, " ");
+        if (strncmp(name, value, length) == 0 && !value[length]) return true;
+    }
     return false;
 }
 
-static void set_max_id_bound(hone_options *options, const char *value) {
-    options->max_id_bound = (uint32_t)strtoul(value, NULL, 10);
-}
+static void set_max_id_bound(hone_options *options, const char *value) { read_count(value, &options->max_id_bound); }
 
 static void set_compact_ids(hone_options *options, const char *value) {
     (void)value;

@@ -3,7 +3,7 @@
 
 static bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-static const char *parse_number(const char *text, uint32_t *number) {
+const char *parse_number(const char *text, uint32_t *number) {
     if (!is_digit(*text)) return NULL;
     uint64_t value = 0;
     for (; is_digit(*text) && value <= UINT32_MAX; text++) value = value * 10 + (uint64_t)(*text - '0');

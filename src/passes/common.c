@@ -13,14 +13,17 @@ void list_function(Module *module, Function *function, InstVector *list) {
             VECTOR_PUSH(module->scratch, *list, inst);
 }
 
-InstVector list_module(Module *module) {
+static InstVector list_with_code(Module *module, InstVector globals) {
     InstVector list = {0};
-    VECTOR_RESERVE(module->scratch, list, module->input_words / 4);
-    for (uint32_t i = 0; i < module->globals.count; i++)
-        if (ir_is_live(module->globals.items[i])) VECTOR_PUSH(module->scratch, list, module->globals.items[i]);
+    VECTOR_START(module->scratch, list, module->input_words / 4);
+    for (uint32_t i = 0; i < globals.count; i++)
+        if (ir_is_live(globals.items[i])) VECTOR_PUSH(module->scratch, list, globals.items[i]);
     for (uint32_t i = 0; i < module->functions.count; i++) list_function(module, module->functions.items[i], &list);
     return list;
 }
+
+InstVector list_code(Module *module) { return list_with_code(module, (InstVector){0}); }
+InstVector list_module(Module *module) { return list_with_code(module, module->globals); }
 
 InstVector list_reached(Module *module, const Inst *entry_point, uint32_t mark) {
     InstVector list = {0};

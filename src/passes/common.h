@@ -13,7 +13,8 @@
 // Appends the function's own instruction, its parameters and its code. Each value comes before its uses, phis aside.
 void list_function(Module *module, Function *function, InstVector *list);
 
-// The live globals, and then every function as list_function gives it.
+// Every function as list_function gives it; the second lists the live globals first.
+InstVector list_code(Module *module);
 InstVector list_module(Module *module);
 
 // Lists the functions that an entry point reaches, and gives them and the global variables that they use `mark`.

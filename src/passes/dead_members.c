@@ -4,6 +4,7 @@
 //     ... = b;                            =>    ... = b;
 //
 // Liveness belongs to a type, not to a variable. Storage buffers, and whatever passes between stages, stay whole.
+#include "ir/edit_cfg.h"
 #include "passes/common.h"
 
 #define DEAD UINT32_MAX
@@ -18,6 +19,7 @@ typedef struct Liveness {
     Module *module;
     uint32_t mark;
     InstVector pending;
+    InstVector namers; // what names members by their position
 } Liveness;
 
 static Members *members_of(const Liveness *live, Inst *type) {
@@ -31,24 +33,27 @@ static Members *members_of(const Liveness *live, Inst *type) {
     return type->note.data;
 }
 
+// Is it a struct, or a type that may lead to one?
+static inline bool may_have_members(const Inst *type) {
+    if (type->op == OpTypePointer) type = ir_ref(type, 0);
+    return type->op >= OpTypeArray && type->ref_count && op_declares_type(type->op);
+}
+
 static void keep_whole(Liveness *live, Inst *type) {
     for (;; type = VECTOR_POP(live->pending)) {
-        if (op_declares_type(type->op) && type->ref_count && type->op != OpTypeVector &&
-            !members_of(live, type)->whole) {
-            Members *members = members_of(live, type);
-            members->whole = true;
-            for (uint32_t i = 0; i < type->ref_count; i++) {
-                members->position[i] = i;
-                VECTOR_PUSH(live->module->scratch, live->pending, ir_ref(type, i));
-            }
+        Members *members = members_of(live, type);
+        for (uint32_t i = 0; i < type->ref_count && !members->whole; i++) {
+            members->position[i] = i;
+            if (may_have_members(ir_ref(type, i))) VECTOR_PUSH(live->module->scratch, live->pending, ir_ref(type, i));
         }
+        members->whole = true;
         if (!live->pending.count) return;
     }
 }
 
 // Follows the indices of an access chain, extract, insert or array length. Either notes each member as live or, with
-// `renumber`, gives its new position. Returns false at a member that is dead.
-static bool follow_path(Liveness *live, Inst *inst, bool renumber) {
+// `renumbers`, gives its new position. Returns false at a member that is dead.
+static bool follow_path(Liveness *live, Inst *inst, bool renumbers) {
     const bool is_chain = op_is_access_chain(inst->op);
     Inst *type = ir_ref(inst, inst->op == OpCompositeInsert)->type;
     if (type->op == OpTypePointer) type = type_pointee(type);
@@ -59,7 +64,7 @@ static bool follow_path(Liveness *live, Inst *inst, bool renumber) {
             if ((is_chain && !constant_index(ir_ref(inst, i + 1), &index)) || index >= type->ref_count)
                 ir_fail_at(live->module, inst, HONE_ERROR_INVALID, "an index names no member of its struct");
             uint32_t *position = &members_of(live, type)->position[index];
-            if (!renumber)
+            if (!renumbers)
                 *position = index;
             else if (*position == DEAD)
                 return false;
@@ -91,12 +96,19 @@ static void note_uses(Liveness *live, Inst *inst) {
     case OpAccessChain:
     case OpInBoundsAccessChain:
     case OpCompositeExtract:
-    case OpArrayLength: follow_path(live, inst, false); return;
-    case OpVariable:
-        if (is_seen_outside(live->module, inst)) keep_whole(live, inst->type);
+    case OpArrayLength:
+        if (!may_have_members(ir_ref(inst, 0)->type)) return;
+        follow_path(live, inst, false);
+        VECTOR_PUSH(live->module->scratch, live->namers, inst);
         return;
-    case OpFunction:
-        if (is_decorated(live->module, inst, DecorationLinkageAttributes)) keep_whole(live, ir_ref(inst, 0));
+    case OpCompositeInsert:
+    case OpCompositeConstruct:
+    case OpConstantComposite:
+    case OpSpecConstantComposite:
+        if (may_have_members(inst->type)) VECTOR_PUSH(live->module->scratch, live->namers, inst);
+        return;
+    case OpVariable:
+        if (may_have_members(inst->type) && is_seen_outside(live->module, inst)) keep_whole(live, inst->type);
         return;
     case OpTypePointer:
         if (ir_literal(inst, 0) == StorageClassPhysicalStorageBuffer) keep_whole(live, inst);
@@ -108,26 +120,33 @@ static void note_uses(Liveness *live, Inst *inst) {
             return;
         break;
     // These carry a value without looking into it.
-    case OpCompositeInsert:
-    case OpCompositeConstruct:
-    case OpConstantComposite:
-    case OpSpecConstantComposite:
+    case OpConstant:
     case OpConstantNull:
     case OpUndef:
     case OpCopyObject:
     case OpPhi:
     case OpSelect:
-    case OpFunctionParameter:
     case OpFunctionCall:
     case OpReturnValue: return;
     default:
         if (op_declares_type(inst->op) || is_debug_use(live->module, inst)) return;
     }
-    keep_whole(live, inst->type);
+    if (may_have_members(inst->type)) keep_whole(live, inst->type);
     for (uint32_t i = 0; i < inst->ref_count; i++) {
         Inst *operand = ir_ref(inst, i);
-        keep_whole(live, op_declares_type(operand->op) ? operand : operand->type);
+        Inst *type = op_declares_type(operand->op) ? operand : operand->type;
+        if (may_have_members(type)) keep_whole(live, type);
     }
+}
+
+static void note_function(Liveness *live, Function *function) {
+    if (is_decorated(live->module, function->inst, DecorationLinkageAttributes))
+        keep_whole(live, ir_ref(function->inst, 0));
+    if (!function->entry) return;
+    cfg_prune(live->module, function);
+    for (uint32_t i = 0; i < function->order.count; i++)
+        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next)
+            if (!op_has(inst->op, TRAIT_LANEWISE)) note_uses(live, inst);
 }
 
 // Returns whether any member is dead.
@@ -148,25 +167,13 @@ static void drop_dead_refs(Inst *inst, const Members *members, uint32_t member_c
     inst->ref_count = kept;
 }
 
-static void renumber_uses(Liveness *live, Inst *inst) {
-    switch (inst->op) {
-    case OpAccessChain:
-    case OpInBoundsAccessChain:
-    case OpCompositeExtract:
-    case OpArrayLength:
-    case OpCompositeInsert:
+static void renumber(Liveness *live, Inst *inst) {
+    if (inst->op != OpCompositeConstruct && inst->op != OpSpecConstantComposite && inst->op != OpConstantComposite) {
         if (!follow_path(live, inst, true) && inst->op == OpCompositeInsert) ir_replace(inst, ir_ref(inst, 1));
-        break;
-    case OpCompositeConstruct:
-    case OpSpecConstantComposite:
-    case OpConstantComposite: {
-        if (inst->type->op != OpTypeStruct) break;
+    } else if (inst->type->op == OpTypeStruct) {
         Inst *shorter = inst->op == OpConstantComposite ? ir_clone(live->module, inst) : inst; // that one is interned
         drop_dead_refs(shorter, members_of(live, inst->type), inst->type->ref_count);
         if (shorter->ref_count != inst->ref_count) ir_forward(inst, ir_intern_inst(live->module, shorter));
-        break;
-    }
-    default: break;
     }
 }
 
@@ -192,19 +199,26 @@ void eliminate_dead_members(Module *module, const hone_options *options, const c
     (void)options, (void)argument;
     // With real addresses any member may be reached by arithmetic, and each one moves those after it.
     if (module_has_capability(module, CapabilityAddresses)) return;
-    const InstVector list = list_module(module);
     Liveness live = {.module = module, .mark = ir_new_mark(module)};
-    for (uint32_t i = 0; i < list.count; i++) note_uses(&live, list.items[i]);
-    bool any = false;
-    for (uint32_t i = 0; i < list.count; i++)
-        if (list.items[i]->op == OpTypeStruct) any |= number_members(&live, list.items[i]);
-    if (!any) return;
-    for (uint32_t i = 0; i < list.count; i++) renumber_uses(&live, list.items[i]);
-    for (uint32_t i = 0; i < list.count; i++) {
-        Inst *type = list.items[i];
-        if (type->op == OpTypeStruct) shorten_struct(module, type, members_of(&live, type));
-        if (type->op != OpTypeStruct && !type_is_array(type)) continue;
-        type->flags &= (uint16_t)~FLAG_OPAQUE;
-        type_measure(module, type);
+    InstVector aggregates = {0}, shortened = {0};
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        Inst *inst = module->globals.items[i];
+        if (inst->op == OpTypeStruct || type_is_array(inst))
+            VECTOR_PUSH(module->scratch, aggregates, inst);
+        else if (ir_is_live(inst))
+            note_uses(&live, inst);
+    }
+    for (uint32_t i = 0; aggregates.count && i < module->functions.count; i++)
+        note_function(&live, module->functions.items[i]);
+    for (uint32_t i = 0; i < aggregates.count; i++)
+        if (aggregates.items[i]->op == OpTypeStruct && number_members(&live, aggregates.items[i]))
+            VECTOR_PUSH(module->scratch, shortened, aggregates.items[i]);
+    if (!shortened.count) return;
+    for (uint32_t i = 0; i < live.namers.count; i++) renumber(&live, live.namers.items[i]);
+    for (uint32_t i = 0; i < shortened.count; i++)
+        shorten_struct(module, shortened.items[i], members_of(&live, shortened.items[i]));
+    for (uint32_t i = 0; i < aggregates.count; i++) {
+        aggregates.items[i]->flags &= (uint16_t)~FLAG_OPAQUE;
+        type_measure(module, aggregates.items[i]);
     }
 }

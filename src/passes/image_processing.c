@@ -16,7 +16,7 @@ void decorate_processed_images(Module *module) {
         !module_has_capability(module, CapabilityTextureBlockMatchQCOM) &&
         !module_has_capability(module, CapabilityTextureBlockMatch2QCOM))
         return;
-    const InstVector list = list_module(module);
+    const InstVector list = list_code(module);
     for (uint32_t i = 0; i < list.count; i++) {
         const Inst *inst = list.items[i];
         const uint32_t op = inst->op;

@@ -18,7 +18,8 @@ void decorate_processed_images(Module *module);
 void trim_capabilities(Module *module);
 void canonicalize_ids(Module *module);
 
-// Read blanks and "NUMBER" or "NUMBER:NUMBER", and return what follows; NULL if `text` starts with anything else.
+// Read "NUMBER", or blanks and "NUMBER" or "NUMBER:NUMBER", and return what follows; NULL for anything else.
+const char *parse_number(const char *text, uint32_t *number);
 const char *parse_listed_number(const char *text, uint32_t *number);
 const char *parse_number_pair(const char *text, uint32_t pair[2]);
 

@@ -30,12 +30,12 @@ static bool computes_in_single(const Inst *inst) {
 
 void relax_float_ops(Module *module, const hone_options *options, const char *argument) {
     (void)options, (void)argument;
-    const InstVector list = list_module(module);
+    const InstVector list = list_code(module);
     for (uint32_t i = 0; i < list.count; i++) {
         Inst *inst = list.items[i];
         const bool relaxes = has_half_form(inst->op) || inst->op == OpLoad || inst->op == OpFConvert ||
                              is_between(inst->op, OpImageSampleImplicitLod, OpImageRead);
-        if (inst->block && relaxes && computes_in_single(inst)) inst->flags |= FLAG_RELAXED;
+        if (relaxes && computes_in_single(inst)) inst->flags |= FLAG_RELAXED;
     }
 }
 

@@ -2,6 +2,8 @@
 //
 //     %all = OpLoad %Light %p                    %q = OpAccessChain %_ptr_float %p %2
 //     %x = OpCompositeExtract %float %all 2  =>  %x = OpLoad %float %q
+#include "legal/legal.h"
+#include "opt/passes.h"
 #include "passes/common.h"
 
 #include <stdlib.h>
@@ -32,26 +34,11 @@ static double used_share(Module *module, const Inst *type, InstVector extracts) 
     return type_member_count(type) ? (double)used / type_member_count(type) : 0;
 }
 
-static void load_member(Module *module, Inst *load, Inst *extract) {
-    Inst **refs = ARENA_ARRAY(module->scratch, Inst *, extract->literal_count + 1U);
-    refs[0] = ir_ref(load, 0);
-    for (uint32_t i = 0; i < extract->literal_count; i++) refs[i + 1] = constant_u32(module, ir_literal(extract, i));
-    // A buffer may be written in between; a handle never is, and must be loaded in the block that uses it.
-    Inst *position = load->type->flags & FLAG_OPAQUE ? extract : load;
-    Inst *type = type_pointer(module, ir_literal(pointer_root(refs[0]), 0), extract->type);
-    Inst *chain =
-        ir_emit(module, position, OpAccessChain, type, (Refs){refs, extract->literal_count + 1U}, NO_LITERALS);
-    Inst *member = ir_emit(module, position, OpLoad, extract->type, REFS(chain), NO_LITERALS);
-    chain->flags = (refs[0]->flags | load->flags | extract->flags) & FLAG_NON_UNIFORM;
-    member->flags = chain->flags | (extract->flags & FLAG_RELAXED);
-    ir_replace(extract, member);
-}
-
 void reduce_load_size(Module *module, const hone_options *options, const char *argument) {
     (void)options;
     double threshold = DEFAULT_THRESHOLD;
     if (argument) parse_decimal(argument, &threshold);
-    const InstVector list = list_module(module);
+    const InstVector list = list_code(module);
     const uint32_t candidate = ir_new_mark(module); // its note lists its extracts
     for (uint32_t i = 0; i < list.count; i++) {
         if (!is_candidate(list.items[i])) continue;
@@ -69,11 +56,15 @@ void reduce_load_size(Module *module, const hone_options *options, const char *a
                 load->mark = 0;
         }
     }
+    bool has_handles = false;
     for (uint32_t i = 0; i < list.count; i++) {
         Inst *load = list.items[i];
         if (load->mark != candidate) continue;
         const InstVector extracts = *(InstVector *)load->note.data;
         if (threshold < 1 && used_share(module, load->type, extracts) >= threshold) continue;
-        for (uint32_t k = 0; k < extracts.count; k++) load_member(module, load, extracts.items[k]);
+        for (uint32_t k = 0; k < extracts.count; k++) replace_by_load(module, extracts.items[k]);
+        has_handles |= load->type->flags & FLAG_OPAQUE;
     }
+    for (uint32_t i = 0; has_handles && i < module->functions.count; i++)
+        if (module->functions.items[i]->entry) localize_handles(module, module->functions.items[i]);
 }

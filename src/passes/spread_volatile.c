@@ -42,7 +42,7 @@ void spread_volatile(Module *module, const hone_options *options, const char *ar
         }
     }
     if (!any || !on_loads) return;
-    const InstVector list = list_module(module);
+    const InstVector list = list_code(module);
     for (uint32_t i = 0; i < list.count; i++)
         if (list.items[i]->op == OpLoad && pointer_root(ir_ref(list.items[i], 0))->mark == changing)
             add_access_bits(module, list.items[i], MemoryAccessVolatile, NULL);

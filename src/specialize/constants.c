@@ -4,10 +4,8 @@
 //     %m = OpSpecConstantOp %uint IMul %n %2       =>   %m = OpConstant %uint 8
 #include "specialize/constants.h"
 
-#include "analysis/cfg.h"
-#include "ir/annotations.h"
 #include "opt/fold.h"
-#include "spirv/grammar.h"
+#include "passes/common.h"
 
 bool spec_is_scalar(const Inst *inst) {
     if (inst->op == OpSpecConstant) return inst->literal_count != 0;
@@ -97,15 +95,6 @@ static bool merge_type(Module *module, Inst *type) {
     return merged != type;
 }
 
-static void resolve_types(Module *module, Function *function) {
-    resolve_operands(function->inst);
-    for (uint32_t i = 0; i < function->params.count; i++) resolve_operands(function->params.items[i]);
-    if (!function->entry) return;
-    cfg_update(module, function);
-    for (uint32_t i = 0; i < function->order.count; i++)
-        for (Inst *inst = function->order.items[i]->first; inst; inst = inst->next) resolve_operands(inst);
-}
-
 uint32_t spec_fold(Module *module, bool freeze) {
     uint32_t resized = 0;
     bool merged = false;
@@ -130,7 +119,8 @@ uint32_t spec_fold(Module *module, bool freeze) {
         inst->note.number = 0;
         if (type_is_aggregate(inst)) type_measure(module, inst);
     }
-    for (uint32_t i = 0; merged && i < module->functions.count; i++) resolve_types(module, module->functions.items[i]);
+    const InstVector code = merged ? list_code(module) : (InstVector){0};
+    for (uint32_t i = 0; i < code.count; i++) resolve_operands(code.items[i]);
     return resized;
 }
 

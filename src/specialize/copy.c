@@ -4,7 +4,6 @@
 //     use(x);                 (where mode is 1)       use(x);
 #include "specialize/copy.h"
 
-#include "ir/edit_cfg.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 #include "passes/common.h"
@@ -21,8 +20,6 @@ static void resolve_list(InstVector list) {
 }
 
 void copy_prepare(Module *module) {
-    for (uint32_t i = 0; i < module->functions.count; i++)
-        if (module->functions.items[i]->entry) cfg_prune(module, module->functions.items[i]);
     const InstVector all = list_module(module);
     for (uint32_t i = 0; i < all.count; i++) {
         Inst *inst = all.items[i];
