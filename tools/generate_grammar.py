@@ -50,6 +50,21 @@ SHAPE_OVERRIDES = {
     "OpMemberDecorateIdEXT": "illI",
     "OpSwitch": "iiW",
 }
+# Opcodes whose shape is also a constant, so that the reader can be compiled for each of them.
+COMMON_OPS = [
+    "OpAccessChain",
+    "OpCapability",
+    "OpCompositeConstruct",
+    "OpCompositeExtract",
+    "OpConstant",
+    "OpLoad",
+    "OpStore",
+    "OpTypeFloat",
+    "OpTypeInt",
+    "OpTypePointer",
+    "OpTypeVector",
+    "OpVariable",
+]
 LETTERS = {
     "LiteralString": "s",
     "LiteralContextDependentNumber": "lL",
@@ -237,13 +252,24 @@ def op_shape(grammar: Grammar, name: str, operands: list[Json]) -> str:
     results = [kind for kind in kinds if kind in ("IdResultType", "IdResult")]
     rest = operands[len(results) :]
     shape = SHAPE_OVERRIDES.get(name) or grammar.shape(rest)
-    tail = shape.lstrip("i")
-    leading = "ALL_IDS" if tail == "I" else str(len(shape) - len(tail))
-    traits = "|".join(["SHAPE_KNOWN"] + ["SHAPE_RESULT" if kind == "IdResult" else "SHAPE_TYPE" for kind in results])
-    if name.startswith("OpType") and results:
-        traits += "|SHAPE_DECLARES_TYPE"
+    traits = ["SHAPE_RESULT" if kind == "IdResult" else "SHAPE_TYPE" for kind in results]
+    traits += ["SHAPE_DECLARES_TYPE"] if name.startswith("OpType") and results else []
+    traits += ["SHAPE_LITERAL_FIRST"] if shape == "li" else []
+    tail = "" if shape == "li" else shape.lstrip("i")
+    leading = len(shape) - len(tail) - (shape == "li")
+    rest_of_tail = tail.lstrip("l")
+    plain = "NO_END" if tail == "I" or rest_of_tail == "L" else len(shape) - len(rest_of_tail)
+    traits += ["SHAPE_WALKED"] if rest_of_tail and plain != "NO_END" else []
+    head = 1 + len(results) + (2 if name.startswith("OpGlsl") else 0)
     required = sum("quantifier" not in operand for operand in rest)
-    return f"{{{grammar.intern('' if tail == 'I' else tail)},{leading},{required},{traits}}}"
+    offset = grammar.intern("" if tail == "I" else tail)
+    return f"{{{offset},{head},{required},{'NO_END' if tail == 'I' else leading},{plain},{'|'.join(traits) or 0}}}"
+
+
+def common_shapes_file(grammar: Grammar) -> str:
+    rows = [(each["opname"], each.get("operands", [])) for each in grammar.instructions if each["opname"] in COMMON_OPS]
+    lines = [f"#define SHAPE_OF_{name} ((OpShape){op_shape(grammar, name, operands)})\n" for name, operands in rows]
+    return BANNER + "".join(lines)
 
 
 def shapes_file(grammar: Grammar) -> str:
@@ -311,6 +337,7 @@ def main() -> None:
     arguments = parser.parse_args()
     grammar = Grammar(arguments.headers / "include/spirv/unified1")
     files = {"src/ir/enums.inc": enums_file, "src/ir/spellings.inc": names_file, "src/spirv/shapes.inc": shapes_file}
+    files["src/spirv/common_shapes.inc"] = common_shapes_file
     files["src/passes/requirements.inc"] = requirements_file
     write_or_check({name: generate(grammar) for name, generate in files.items()}, arguments.check)
 

@@ -7,12 +7,13 @@ struct Chunk {
     size_t size; // with this header
 };
 
-enum { FIRST_CHUNK = 1 << 15, LARGEST_CHUNK = 1 << 19 };
+// A chunk adds an eighth to what the context holds, so that little of that is unused.
+enum { SMALLEST_CHUNK = 1 << 14, LARGEST_CHUNK = 1 << 19, GROWTH_DIVISOR = 8 };
 
-// Takes the smallest spare chunk that holds `size`, so that large ones stay free for large requests.
-static Chunk *take_spare(Arena *arena, size_t size) {
+// Takes a spare chunk that holds `size`, and leaves the outsize ones for outsize requests if it can.
+static Chunk *take_spare(hone_context *context, size_t size) {
     Chunk **best = NULL;
-    for (Chunk **link = &arena->spare; *link; link = &(*link)->next) {
+    for (Chunk **link = &context->spare_chunks; *link; link = &(*link)->next) {
         if ((*link)->size < size || (best && (*best)->size <= (*link)->size)) continue;
         best = link;
         if ((*link)->size <= LARGEST_CHUNK) break;
@@ -23,29 +24,24 @@ static Chunk *take_spare(Arena *arena, size_t size) {
     return chunk;
 }
 
-static void free_spares(Arena *arena, size_t keep_bytes) {
-    hone_context *context = arena->context;
-    for (Chunk **link = &arena->spare; *link;) {
-        Chunk *chunk = *link;
-        if (chunk->size <= keep_bytes) {
-            keep_bytes -= chunk->size;
-            link = &chunk->next;
-            continue;
-        }
-        *link = chunk->next;
+static void free_spares(hone_context *context, size_t keep_bytes) {
+    while (context->held_bytes > keep_bytes && context->spare_chunks) {
+        Chunk *chunk = context->spare_chunks;
+        context->spare_chunks = chunk->next;
         context->held_bytes -= chunk->size;
         ARENA_UNPOISON(chunk, chunk->size);
         context->allocator.release(context->allocator.user, chunk, chunk->size);
     }
 }
 
-static Chunk *allocate_chunk(Arena *arena, size_t needed) {
-    hone_context *context = arena->context;
-    free_spares(arena, 0); // all of them are too small
-    size_t size = arena->used ? arena->used->size * 2 : FIRST_CHUNK;
-    if (size > LARGEST_CHUNK) size = LARGEST_CHUNK;
+static Chunk *allocate_chunk(hone_context *context, size_t needed) {
+    size_t size = context->held_bytes / GROWTH_DIVISOR;
+    size = size < SMALLEST_CHUNK ? SMALLEST_CHUNK : size > LARGEST_CHUNK ? LARGEST_CHUNK : size;
     if (size < needed) size = needed;
+    // The spares are all too small, so they pay for this one as far as they go.
     const size_t limit = context->limits.memory_bytes;
+    const size_t level = context->held_bytes < limit ? context->held_bytes : limit;
+    free_spares(context, level > size ? level - size : 0);
     if (size > limit || context->held_bytes > limit - size)
         context_fail(context, HONE_ERROR_LIMIT, "the work needs more memory than the limit of %zu bytes", limit);
     Chunk *chunk = context->allocator.allocate(context->allocator.user, size);
@@ -56,14 +52,17 @@ static Chunk *allocate_chunk(Arena *arena, size_t needed) {
     return chunk;
 }
 
-void arena_add_chunk(Arena *arena, size_t size) {
-    const size_t needed = size + sizeof(Chunk) + 8;
-    Chunk *chunk = take_spare(arena, needed);
-    if (!chunk) chunk = allocate_chunk(arena, needed);
+char *arena_add_chunk(Arena *arena, size_t size) {
+    Chunk *chunk = take_spare(arena->context, size + sizeof(Chunk));
+    if (!chunk) chunk = allocate_chunk(arena->context, size + sizeof(Chunk));
     chunk->next = arena->used;
     arena->used = chunk;
-    arena->cursor = (char *)(chunk + 1);
-    arena->room = chunk->size - sizeof(Chunk);
+    char *memory = (char *)(chunk + 1);
+    if (chunk->size - sizeof(Chunk) - size > (uintptr_t)arena->end - (uintptr_t)arena->cursor) {
+        arena->cursor = memory + size;
+        arena->end = (char *)chunk + chunk->size;
+    }
+    return memory;
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t size) {
@@ -75,16 +74,16 @@ void arena_release(Arena *arena, ArenaMark mark) {
     while (arena->used != mark.used) {
         Chunk *chunk = arena->used;
         arena->used = chunk->next;
-        chunk->next = arena->spare;
-        arena->spare = chunk;
+        chunk->next = arena->context->spare_chunks;
+        arena->context->spare_chunks = chunk;
         ARENA_POISON(chunk + 1, chunk->size - sizeof(Chunk));
     }
     arena->cursor = mark.cursor;
-    arena->room = mark.room;
-    ARENA_POISON(mark.cursor, mark.room);
+    arena->end = mark.end;
+    ARENA_POISON(mark.cursor, (uintptr_t)mark.end - (uintptr_t)mark.cursor);
 }
 
 void arena_reset(Arena *arena, size_t keep_bytes) {
-    arena_release(arena, (ArenaMark){NULL, 0, NULL});
-    free_spares(arena, keep_bytes);
+    arena_release(arena, (ArenaMark){0});
+    free_spares(arena->context, keep_bytes);
 }

@@ -23,28 +23,27 @@
 typedef struct Chunk Chunk;
 
 typedef struct Arena {
-    char *cursor;
-    size_t room;
-    Chunk *used;  // newest first
-    Chunk *spare; // released, and kept for reuse
+    char *cursor, *end;
+    Chunk *used; // newest first
     hone_context *context;
 } Arena;
 
 typedef struct ArenaMark {
-    char *cursor;
-    size_t room;
+    char *cursor, *end;
     Chunk *used;
 } ArenaMark;
 
-void arena_add_chunk(Arena *arena, size_t size);
+// Returns the start of another chunk, of which `size` bytes are taken.
+char *arena_add_chunk(Arena *arena, size_t size);
 
 // Returns uninitialised memory, aligned to 8.
 static inline void *arena_alloc(Arena *arena, size_t size) {
     const size_t padded = (size + ARENA_GAP + 7) & ~(size_t)7;
-    if (UNLIKELY(padded >= arena->room)) arena_add_chunk(arena, padded);
     char *memory = arena->cursor;
-    arena->cursor += padded;
-    arena->room -= padded;
+    if (UNLIKELY(padded >= (uintptr_t)arena->end - (uintptr_t)memory))
+        memory = arena_add_chunk(arena, padded);
+    else
+        arena->cursor = memory + padded;
     ARENA_UNPOISON(memory, size);
     return memory;
 }
@@ -61,12 +60,12 @@ static inline void *arena_zeroed(Arena *arena, size_t size) { return memset(aren
 
 void *arena_copy(Arena *arena, const void *data, size_t size);
 
-static inline ArenaMark arena_mark(const Arena *arena) { return (ArenaMark){arena->cursor, arena->room, arena->used}; }
+static inline ArenaMark arena_mark(const Arena *arena) { return (ArenaMark){arena->cursor, arena->end, arena->used}; }
 
 // Frees all that was allocated since `mark`, including the growth of vectors made before it.
 void arena_release(Arena *arena, ArenaMark mark);
 
-// Frees every allocation, and gives all but `keep_bytes` back to the allocator.
+// Frees every allocation. The context then gives unused chunks back to its allocator until it holds `keep_bytes`.
 void arena_reset(Arena *arena, size_t keep_bytes);
 
 #endif

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// What each arena keeps between calls, so that one huge module does not pin its memory for good.
-#define KEPT_BYTES ((size_t)64 << 20)
+// What a context keeps between calls, so that one huge module does not pin its memory for good.
+#define KEPT_BYTES ((size_t)128 << 20)
 
 #define SPELL(number) #number
 #define SPELL_VERSION(major, minor, patch) SPELL(major) "." SPELL(minor) "." SPELL(patch)

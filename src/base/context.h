@@ -13,6 +13,7 @@ struct hone_context {
     Arena scratch; // a pass marks it on entry and releases it on exit
     hone_allocator allocator;
     hone_limits limits;
+    Chunk *spare_chunks; // that either arena has released
     size_t held_bytes;
     hone_status status;
     jmp_buf on_failure;

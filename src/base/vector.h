@@ -31,6 +31,12 @@ void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *cap
 #define VECTOR_PUSH(arena, vector, ...)                                                                                \
     (VECTOR_RESERVE(arena, vector, 1), (void)((vector).items[(vector).count++] = (__VA_ARGS__)))
 
+// For runs that are mostly a word or two, where calling memcpy costs more than the copy.
+static inline void copy_words(uint32_t *to, const uint32_t *from, size_t count) {
+    if (count & 1) to[count - 1] = from[count - 1];
+    for (size_t i = 1; i < count; i += 2) memcpy(to + i - 1, from + i - 1, 2 * sizeof(uint32_t));
+}
+
 #define VECTOR_POP(vector) ((vector).items[--(vector).count])
 #define VECTOR_LAST(vector) ((vector).items[(vector).count - 1])
 

@@ -129,11 +129,6 @@ void ir_emit_store(Module *module, Inst *position, Inst *pointer, Inst *value) {
     ir_emit(module, position, OpStore, NULL, REFS(pointer, value), NO_LITERALS);
 }
 
-Inst *ir_add_global(Module *module, Inst *inst) {
-    VECTOR_PUSH(module->arena, module->globals, inst);
-    return inst;
-}
-
 void ir_count_growth(Module *module, uint64_t instructions) {
     const uint32_t limit = module->context->limits.instructions;
     if (instructions > limit - module->growth)

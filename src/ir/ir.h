@@ -188,6 +188,10 @@ static inline bool ir_is_live(const Inst *inst) { return inst->op != OpNop && in
 static inline bool is_variable(const Inst *inst) { return inst->op == OpVariable || inst->op == OpUntypedVariableKHR; }
 static inline bool is_return(const Inst *inst) { return inst->op == OpReturn || inst->op == OpReturnValue; }
 
+static inline void ir_resolve_refs(Inst *inst) {
+    for (uint32_t i = 0; i < inst->ref_count; i++) inst->refs[i] = ir_ref(inst, i);
+}
+
 // Returns a mark that no instruction carries yet. A pass sets `inst->mark` to it to claim `inst->note`.
 static inline uint32_t ir_new_mark(Module *module) { return ++module->last_mark; }
 
@@ -354,8 +358,13 @@ static inline void phi_append(Inst *phi, Inst *value, Inst *edge) {
 }
 
 Inst *ir_add_local(Module *module, Function *function, Inst *pointee);     // a new Function variable
-Inst *ir_add_global(Module *module, Inst *inst);                           // adds it to Module.globals as it is
 Inst *ir_add_temporary(Module *module, Function *function, Inst *pointee); // a local with FLAG_TEMPORARY
+
+// Adds it to Module.globals as it is.
+static inline Inst *ir_add_global(Module *module, Inst *inst) {
+    VECTOR_PUSH(module->arena, module->globals, inst);
+    return inst;
+}
 
 // Both put a plain access through a typed pointer before `position`.
 Inst *ir_emit_load(Module *module, Inst *position, Inst *pointer);

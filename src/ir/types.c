@@ -1,56 +1,30 @@
 #include "ir/types.h"
 
 #include "ir/annotations.h"
-#include "ir/hash.h"
+#include "ir/intern.h"
 
-// Returns the slot that holds this operation, or the empty one where it belongs.
-static inline Inst **find_slot(const Module *module, uint32_t op, const Inst *type, Refs refs, Literals literals) {
-    for (uint32_t index = hash_operation(op, type, refs, literals);; index++) {
-        Inst **slot = &module->interned[index & module->interned_mask];
-        if (!*slot || is_operation(*slot, op, type, refs, literals)) return slot;
-    }
-}
-
-static Inst **find_slot_of(const Module *module, Inst *inst) {
-    for (uint32_t i = 0; i < inst->ref_count; i++) inst->refs[i] = ir_ref(inst, i);
-    return find_slot(module, inst->op, inst->type, refs_from(inst, 0), literals_from(inst, 0));
-}
-
-static void grow_table(Module *module) {
+void intern_grow(Module *module) {
     Inst **old = module->interned;
     const uint32_t old_size = old ? module->interned_mask + 1 : 0;
     const uint32_t size = old ? old_size * 4 : module->input_words < 1024 ? 128 : 512;
     module->interned = ARENA_ZEROED(module->arena, Inst *, size);
     module->interned_mask = size - 1;
-    for (uint32_t i = 0; i < old_size; i++)
-        if (old[i] && ir_is_live(old[i])) *find_slot_of(module, old[i]) = old[i];
-}
-
-static inline void reserve_slot(Module *module) {
-    if (UNLIKELY(module->interned_count * 2 >= module->interned_mask)) grow_table(module);
-}
-
-static Inst *fill_slot(Module *module, Inst **slot, Inst *inst) {
-    if (inst->type == module->no_type) type_measure(module, inst);
-    module->interned_count++;
-    *slot = inst;
-    return ir_add_global(module, inst);
+    for (uint32_t i = 0; i < old_size; i++) {
+        Inst *inst = old[i];
+        if (!inst || !ir_is_live(inst)) continue;
+        ir_resolve_refs(inst);
+        *intern_find(module, inst->op, inst->type, refs_from(inst, 0), literals_from(inst, 0)) = inst;
+    }
 }
 
 Inst *ir_intern_inst(Module *module, Inst *inst) {
-    reserve_slot(module);
-    Inst **slot = find_slot_of(module, inst);
-    return *slot ? *slot : fill_slot(module, slot, inst);
+    ir_resolve_refs(inst);
+    return intern_resolved(module, inst);
 }
 
 Inst *ir_intern(Module *module, uint32_t op, Inst *type, Refs refs, Literals literals) {
-    reserve_slot(module);
-    Inst **slot = find_slot(module, op, type ? type : module->no_type, refs, literals);
-    if (*slot) return *slot;
-    Inst *inst = ir_create(module, op, type, refs, literals);
-    for (uint32_t i = 0; i < refs.count; i++)
-        if (inst->refs[i] != refs.items[i]) return ir_intern_inst(module, inst); // it was looked up under a stale name
-    return fill_slot(module, slot, inst);
+    Inst *found = module->interned ? *intern_find(module, op, type ? type : module->no_type, refs, literals) : NULL;
+    return found ? found : ir_intern_inst(module, ir_create(module, op, type, refs, literals));
 }
 
 static bool is_opaque_leaf(const Inst *type) {
@@ -68,28 +42,33 @@ static bool is_opaque_leaf(const Inst *type) {
     }
 }
 
-void type_measure(Module *module, Inst *type) {
-    uint64_t leaves = 1;
+static NEVER_INLINE void measure_composite(Module *module, Inst *type) {
+    const uint32_t kinds = type->op == OpTypeStruct ? type->ref_count : 1;
+    uint64_t leaves = 0;
     uint32_t depth = 0;
-    if (type_is_aggregate(type) || type->op == OpTypeRuntimeArray || type->op == OpTypeMatrix) {
-        const uint32_t kinds = type->op == OpTypeStruct ? type->ref_count : 1;
-        leaves = 0;
-        for (uint32_t i = 0; i < kinds; i++) {
-            const Inst *member = ir_ref(type, i);
-            leaves += member->extent.leaves ? member->extent.leaves : 1;
-            if (member->extent.depth >= depth) depth = member->extent.depth + 1U;
-            type->flags |= member->flags & (FLAG_OPAQUE | FLAG_VOLATILE | FLAG_READS_MATTER);
-        }
-        if (type->op != OpTypeStruct && type_member_count(type)) leaves *= type_member_count(type);
-    } else if (is_opaque_leaf(type)) {
-        type->flags |= FLAG_OPAQUE;
-        module->has_handles |= type_is_handle(type);
+    for (uint32_t i = 0; i < kinds; i++) {
+        const Inst *member = ir_ref(type, i);
+        leaves += member->extent.leaves ? member->extent.leaves : 1;
+        if (member->extent.depth >= depth) depth = member->extent.depth + 1U;
+        type->flags |= member->flags & (FLAG_OPAQUE | FLAG_VOLATILE | FLAG_READS_MATTER);
     }
+    if (type->op != OpTypeStruct && type_member_count(type)) leaves *= type_member_count(type);
     if (depth > MAX_TYPE_DEPTH)
         context_fail(module->context, HONE_ERROR_LIMIT, "type %%%u is nested past the limit of %d levels", type->id,
                      MAX_TYPE_DEPTH);
     type->extent.leaves = leaves > UINT16_MAX ? UINT16_MAX : (uint16_t)leaves;
     type->extent.depth = (uint16_t)depth;
+}
+
+void type_measure(Module *module, Inst *type) {
+    type->extent.leaves = 1;
+    type->extent.depth = 0;
+    if (type_is_aggregate(type) || type->op == OpTypeRuntimeArray || type->op == OpTypeMatrix) {
+        measure_composite(module, type);
+    } else if (is_opaque_leaf(type)) {
+        type->flags |= FLAG_OPAQUE;
+        module->has_handles |= type_is_handle(type);
+    }
 }
 
 Inst *type_declare(Module *module, uint32_t op, Refs refs, Literals literals) {

@@ -57,9 +57,10 @@ void tail_expand(Tail *tail, uint32_t word) {
         continue_with(tail, letters, length, "W");
     } else if (letter == 'O') {
         const OpShape shape = op_shapes[word < OP_GLSL_BASE ? word : OpNop];
-        const char *rest = shape.leading == ALL_IDS ? "I" : shape_letters + shape.tail;
-        if (!(shape.traits & SHAPE_TYPE) || strpbrk(rest, "XWO")) fail_unknown(tail, "opcode", word);
-        while (length < (shape.leading == ALL_IDS ? shape.required : shape.leading)) letters[length++] = 'i';
+        const char *rest = shape.leading == NO_END ? "I" : shape_letters + shape.tail;
+        if ((shape.traits & (SHAPE_TYPE | SHAPE_LITERAL_FIRST)) != SHAPE_TYPE || strpbrk(rest, "XWO"))
+            fail_unknown(tail, "opcode", word);
+        while (length < (shape.leading == NO_END ? shape.required : shape.leading)) letters[length++] = 'i';
         continue_with(tail, letters, length, rest);
     } else if (letter >= '0' && letter <= '9') {
         const MaskShape *mask = &mask_shapes[letter - '0'];

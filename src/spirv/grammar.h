@@ -9,26 +9,31 @@
 
 #include "ir/ir.h"
 
-enum { SHAPE_KNOWN = 1, SHAPE_TYPE = 2, SHAPE_RESULT = 4, SHAPE_DECLARES_TYPE = 8 };
-enum { ALL_IDS = 255 };
+enum {
+    SHAPE_TYPE = 1,
+    SHAPE_RESULT = 2,
+    SHAPE_DECLARES_TYPE = 4,
+    SHAPE_LITERAL_FIRST = 8, // one literal comes before the leading ids, and there is no tail
+    SHAPE_WALKED = 16,       // operands may follow the plain ones
+};
+
+#define NO_END UINT16_MAX
 
 typedef struct OpShape {
-    uint16_t tail;    // offset in shape_letters
-    uint8_t leading;  // or ALL_IDS
-    uint8_t required; // operand words that cannot be left out
+    uint16_t tail;     // offset in shape_letters
+    uint8_t head;     // words before the operands; 0 for an unknown opcode
+    uint8_t required; // operands that cannot be left out
+    uint16_t leading; // ids, or NO_END
+    uint16_t plain;   // operands that need no walk: the leading ids and the literals next to them, or NO_END
     uint8_t traits;
 } OpShape;
 
 extern const OpShape op_shapes[OP_END];
 extern const char shape_letters[];
 
-static inline bool op_declares_type(uint32_t op) { return (op_shapes[op].traits & SHAPE_DECLARES_TYPE) != 0; }
+#include "spirv/common_shapes.inc"
 
-// Are the first `count` words of a tail plain literals, which need no walk?
-static inline bool tail_is_literal(OpShape shape, uint32_t count) {
-    const char *letters = shape_letters + shape.tail;
-    return letters[0] == 'L' || (letters[0] == 'l' && (count == 1 || (count == 2 && letters[1] == 'l')));
-}
+static inline bool op_declares_type(uint32_t op) { return (op_shapes[op].traits & SHAPE_DECLARES_TYPE) != 0; }
 
 // Walks a tail. The reader and the writer share it, so they cannot disagree.
 typedef struct Tail {
@@ -53,12 +58,19 @@ void tail_expand(Tail *tail, uint32_t word);
 
 static inline void tail_take_id(Tail *tail) { tail->letter += *tail->letter == 'i'; }
 
-static inline void tail_take_literal(Tail *tail, uint32_t word) {
-    const char letter = *tail->letter;
-    if (letter == 'l' || letter == 's')
-        tail->letter += letter == 'l' || word >> 24 == 0;
-    else if (letter != 'L')
-        tail_expand(tail, word);
+// Steps past as many of `count` literals as belong to one operand, and returns their number.
+static inline uint32_t tail_take_literals(Tail *tail, const uint32_t *words, uint32_t count) {
+    uint32_t taken = 1;
+    switch (*tail->letter) {
+    case 'L': return count;
+    case 's':
+        for (; words[taken - 1] >> 24; taken++)
+            if (taken == count) return count;
+        tail->letter++;
+        return taken;
+    case 'l': tail->letter++; return 1;
+    default: tail_expand(tail, words[0]); return 1;
+    }
 }
 
 ExtSet ext_set_of(const Module *module, const Inst *import);

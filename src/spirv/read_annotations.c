@@ -1,29 +1,23 @@
 // Names and decorations. They stay in the input's own words, and decoration groups are flattened.
 #include "spirv/reader.h"
 
-static inline Pending *pending_for(Reader *reader, uint32_t id) {
-    IdEntry *entry = reader_entry(reader, id);
-    if (UNLIKELY(entry->inst && entry->inst->op != OpPlaceholder)) return &reader->pending.items[0]; // too late
-    if (!entry->pending) {
-        entry->pending = reader->pending.count;
-        VECTOR_PUSH(reader->module->scratch, reader->pending, (Pending){0});
-    }
-    return &reader->pending.items[entry->pending];
-}
-
-static inline void attach(Reader *reader, uint32_t id, Annotation annotation) {
+static ALWAYS_INLINE void attach(Reader *reader, uint32_t id, Annotation annotation) {
     Module *module = reader->module;
-    Pending *pending = pending_for(reader, id);
+    IdEntry *entry = reader_entry(reader, id);
+    if (UNLIKELY(entry->inst && entry->inst->op != OpPlaceholder)) return; // too late
     const uint16_t flag = annotation.op == OpDecorate ? decoration_flag(annotation.words[0]) : 0;
     if (flag) {
-        pending->flags |= flag == FLAG_NO_CONTRACTION ? FLAG_NO_CONTRACTION | FLAG_EXACT : flag;
+        entry->flags |= flag == FLAG_NO_CONTRACTION ? FLAG_NO_CONTRACTION | FLAG_EXACT : flag;
         return;
     }
-    pending->flags |= annotation_flags(&annotation);
-    *(pending->last ? &module->annotations.items[pending->last].next : &pending->first) = module->annotations.count;
-    pending->last = module->annotations.count;
-    annotation.next = 0;
-    VECTOR_PUSH(module->arena, module->annotations, annotation);
+    entry->flags |= annotation_flags(&annotation);
+    VECTOR_RESERVE(module->arena, module->annotations, 1);
+    Annotation *all = module->annotations.items;
+    const uint32_t index = module->annotations.count++, last = entry->last_annotation;
+    all[index] = annotation;
+    all[index].next = last ? all[last].next : index;
+    if (last) all[last].next = index;
+    entry->last_annotation = index;
 }
 
 // Gives `decoration` to a struct's member, or with NO_MEMBER to the id itself.
@@ -41,8 +35,10 @@ static void attach_to_member(Reader *reader, uint32_t id, uint32_t member, Annot
 
 static void apply_group(Reader *reader, uint32_t group_id, uint32_t id, uint32_t member) {
     if (id == group_id) reader_fail(reader, "a decoration group decorates itself");
-    const Pending group = *pending_for(reader, group_id);
-    for (uint32_t index = group.first; index; index = reader->module->annotations.items[index].next) {
+    const IdEntry group = *reader_entry(reader, group_id);
+    if (group.inst) reader_fail(reader, "id %u is not a decoration group", group_id);
+    for (uint32_t index = group.last_annotation; index; index = index == group.last_annotation ? 0 : index) {
+        index = reader->module->annotations.items[index].next;
         const Annotation each = reader->module->annotations.items[index];
         if (!annotation_is_name(&each) && annotation_member(&each) == NO_MEMBER)
             attach_to_member(reader, id, member, each);
@@ -63,26 +59,41 @@ static void take_ids(Reader *reader, Annotation *annotation, uint16_t literal_co
     VECTOR_PUSH(module->scratch, reader->module_checks, annotation->ids);
 }
 
-void read_annotation(Reader *reader) {
+static ALWAYS_INLINE void read_annotation(Reader *reader, uint16_t op) {
     const uint32_t *words = reader->at;
-    const uint16_t op = words[0] & 0xFFFF;
-    const uint32_t count = words[0] >> 16;
-    if (op == OpDecorationGroup) return;
-    if (count <= op_shapes[op].required) reader_fail(reader, "operands are missing");
-    if (op == OpGroupDecorate) {
-        for (uint32_t i = 2; i < count; i++) apply_group(reader, words[1], words[i], NO_MEMBER);
-        return;
-    }
-    if (op == OpGroupMemberDecorate) {
-        for (uint32_t i = 2; i + 1 < count; i += 2) apply_group(reader, words[1], words[i], words[i + 1]);
-        return;
-    }
+    const uint32_t count = reader_word_count(reader, 1U + op_shapes[op].required);
     Annotation annotation = {.words = words + 2, .op = op, .word_count = (uint16_t)(count - 2)};
     if (annotation_is_name(&annotation)) {
-        if (words[count - 1] >> 24) reader_fail(reader, "a string has no end");
-    } else if (reader->module->globals.count) {
+        if (UNLIKELY(words[count - 1] >> 24)) reader_fail(reader, "a string has no end");
+    } else if (UNLIKELY(reader->module->globals.count)) {
         reader_fail(reader, "a decoration comes after the first declaration");
     }
     if (op == OpDecorateId || op == OpMemberDecorateIdEXT) take_ids(reader, &annotation, op == OpDecorateId ? 1 : 2);
     attach(reader, words[1], annotation);
+}
+
+static NEVER_INLINE void read_other(Reader *reader, uint16_t op) {
+    const uint32_t *words = reader->at;
+    const uint32_t count = reader_word_count(reader, 2);
+    if (op == OpGroupDecorate)
+        for (uint32_t i = 2; i < count; i++) apply_group(reader, words[1], words[i], NO_MEMBER);
+    else if (op == OpGroupMemberDecorate)
+        for (uint32_t i = 2; i + 1 < count; i += 2) apply_group(reader, words[1], words[i], words[i + 1]);
+    else if (op != OpDecorationGroup)
+        read_annotation(reader, op);
+}
+
+void read_annotations(Reader *reader) {
+    for (; reader->at < reader->end; reader->at += reader->at[0] >> 16) {
+        const uint16_t op = reader->at[0] & 0xFFFF;
+        switch (op) { // each common opcode gets code of its own
+        case OpName: read_annotation(reader, OpName); break;
+        case OpMemberName: read_annotation(reader, OpMemberName); break;
+        case OpDecorate: read_annotation(reader, OpDecorate); break;
+        case OpMemberDecorate: read_annotation(reader, OpMemberDecorate); break;
+        default:
+            if (!op_is_annotation(op)) return;
+            read_other(reader, op);
+        }
+    }
 }

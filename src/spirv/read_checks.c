@@ -3,58 +3,6 @@
 #include "analysis/cfg.h"
 #include "spirv/reader.h"
 
-static bool is_scalar_type(const Inst *type) { return type_width(type) || type->op == OpTypeBool; }
-
-static bool is_type(const Inst *inst) { return op_declares_type(inst->op) || inst->flags & FLAG_FORWARD_DECLARED; }
-
-static bool is_sound_declaration(const Inst *inst) {
-    switch (inst->op) {
-    case OpTypeInt:
-    case OpTypeFloat: return ir_literal(inst, 0) - 1 < 64;
-    case OpTypeVector: return is_scalar_type(inst->refs[0]) || inst->refs[0]->op == OpTypePointer;
-    case OpTypeMatrix: // glslang leaves it to the optimiser to drop HLSL's matrices of one row or column
-        return (inst->refs[0]->op == OpTypeVector || inst->refs[0]->op == OpTypeVectorIdEXT) &&
-               ir_literal(inst, 0) - 1 < MAX_VECTOR_LANES;
-    case OpTypeArray:
-    case OpTypeRuntimeArray:
-    case OpTypePointer:
-    case OpTypeImage:
-    case OpTypeSampledImage: return is_type(inst->refs[0]);
-    case OpTypeStruct:
-    case OpTypeFunction:
-        for (uint32_t i = 0; i < inst->ref_count; i++)
-            if (!is_type(inst->refs[i])) return false;
-        return true;
-    case OpConstant:
-    case OpSpecConstant: return inst->literal_count == (type_width(inst->type) + 31) / 32;
-    case OpConstantTrue:
-    case OpConstantFalse: return inst->type->op == OpTypeBool;
-    case OpConstantComposite:
-        if (!type_member_count(inst->type)) return !is_scalar_type(inst->type);
-        for (uint32_t i = 0; i < inst->ref_count; i++)
-            if (inst->refs[i]->type != type_member(inst->type, i)) return false;
-        return inst->ref_count == type_member_count(inst->type);
-    case OpVariable:
-        return inst->type->op == OpTypePointer &&
-               (!inst->ref_count || !inst->refs[0]->block || inst->refs[0]->op == OpVariable);
-    default: return true;
-    }
-}
-
-void check_declaration(const Reader *reader, const Inst *inst) {
-    const uint32_t op = inst->op;
-    if (!(op_shapes[op].traits & SHAPE_RESULT) || op == OpLabel || op == OpFunctionParameter || op == OpFunctionCall ||
-        (op_has(op, TRAIT_NO_WRITE | TRAIT_ATOMIC) && op != OpVariable && op != OpUntypedVariableKHR && op != OpUndef))
-        reader_fail(reader, "the instruction belongs in a block");
-    if (reader->suspect && !op_is_ext_inst(op) && op != OpConstantFunctionPointerINTEL)
-        for (uint32_t i = 0; i < inst->ref_count; i++) {
-            const Inst *ref = ir_ref(inst, i);
-            if (ref == inst || (ref->op == OpPlaceholder && !(ref->flags && op_declares_type(op))))
-                reader_fail(reader, "id %u is used before its definition", ref->id);
-        }
-    if (!is_sound_declaration(inst)) reader_fail(reader, "the declaration of %%%u is malformed", inst->id);
-}
-
 _Noreturn static void fail_operand(Module *module, const Inst *user, const Inst *operand, const char *cause) {
     context_fail(module->context, HONE_ERROR_INVALID, "id %u, an operand of Op%s, %s", operand->id,
                  op_spelling(user->op) ? op_spelling(user->op) : "ExtInst", cause);
@@ -216,9 +164,8 @@ static void check_late_refs(Module *module, Inst *inst) {
 
 void check_module(Reader *reader) {
     Module *module = reader->module;
-    for (uint32_t i = 0; reader->undefined; i++)
-        if (reader->ids[i].inst && reader->ids[i].inst->op == OpPlaceholder)
-            reader_fail(reader, "id %u is never defined: the module is truncated or malformed", reader->ids[i].id);
+    if (reader->undefined)
+        reader_fail(reader, "id %u is never defined: the module is truncated or malformed", reader_undefined_id(reader));
     if (!module->settings.count) reader_fail(reader, "the module is truncated: it has no OpMemoryModel");
     if (!module->entry_points.count && !module_has_capability(module, CapabilityLinkage))
         reader_fail(reader, "the module has no entry point, and is not a library: it may be truncated");

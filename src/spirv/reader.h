@@ -14,31 +14,30 @@
 
 typedef struct IdEntry {
     Inst *inst; // its definition, a placeholder, or NULL
-    uint32_t id;
     union {
-        uint32_t pending; // until it is defined: an index into Reader.pending, or 0
+        uint32_t last_annotation; // until it is defined: where the ring of its annotations ends, or 0
         uint32_t reach;
     };
+    uint16_t flags; // that its annotations give
 } IdEntry;
 
-// The annotations of an id, which come before its definition.
-typedef struct Pending {
-    uint32_t first, last;
-    uint16_t flags;
-} Pending;
+typedef struct SparseId {
+    IdEntry *entry;
+    uint32_t id;
+} SparseId;
 
 typedef struct Reader {
     Module *module;
     const uint32_t *start, *end;
     const uint32_t *at; // the instruction being read
 
-    // Hashed by id, so that a huge bound costs nothing. Dense ids never collide.
+    // Ids past what the module's size can explain are hashed, so that a huge bound costs nothing.
     IdEntry *ids;
-    uint32_t id_mask, bound;
+    SparseId *sparse;
+    uint32_t dense_count, sparse_count, sparse_mask, bound;
     uint32_t undefined; // placeholders that are still waiting
-    VECTOR(Pending) pending;
 
-    uint32_t reach; // of the current block
+    uint32_t reach, entry_reach; // of the current block, and of its function's first
     Function *function;
     Block *block;
     Inst *last_variable;
@@ -49,36 +48,79 @@ typedef struct Reader {
     bool suspect;             // the last instruction decoded has a ref that needs a check later
     InstVector local_checks;  // such instructions of the current function
     InstVector module_checks; // those that wait for the end of the module
+    WordVector literals;      // of the instruction being decoded
 } Reader;
 
 PRINTF_LIKE(2, 3) _Noreturn void reader_fail(const Reader *reader, const char *format, ...);
 
-IdEntry *reader_probe(Reader *reader, uint32_t id);
+// For an instruction whose length does not suit its opcode, or what is left of the module.
+_Noreturn void reader_fail_length(const Reader *reader);
+
+// The number of words in the instruction at the cursor, which needs at least `least`.
+static ALWAYS_INLINE uint32_t reader_word_count(const Reader *reader, uint32_t least) {
+    const uint32_t count = reader->at[0] >> 16;
+    if (UNLIKELY(count < least || (uintptr_t)reader->at + count * sizeof(uint32_t) > (uintptr_t)reader->end))
+        reader_fail_length(reader);
+    return count;
+}
+
+// ---- read_ids.c ----
+
+IdEntry *reader_sparse_entry(Reader *reader, uint32_t id);
 
 static inline IdEntry *reader_entry(Reader *reader, uint32_t id) {
-    IdEntry *entry = &reader->ids[id & reader->id_mask];
-    if (UNLIKELY(id - 1 >= reader->bound - 1 || (entry->id != id && entry->id))) return reader_probe(reader, id);
-    entry->id = id;
-    return entry;
+    return UNLIKELY(!id || id >= reader->dense_count) ? reader_sparse_entry(reader, id) : &reader->ids[id];
 }
 
 // The definition of an id, or a placeholder for it.
 Inst *reader_find(Reader *reader, uint32_t id);
 
-// read_annotations.c
+// The same for an operand, which it makes suspect unless that is known to be available.
+Inst *reader_find_operand(Reader *reader, uint32_t id);
+
+Inst *reader_find_type(Reader *reader, uint32_t id);
+void reader_resolve_placeholder(Reader *reader, const IdEntry *entry, Inst *inst);
+uint32_t reader_undefined_id(const Reader *reader); // there must be one
+
+// Makes the id of `inst`, just defined, mean an equal instruction that the module already has.
+static inline void reader_alias(Reader *reader, Inst *inst, Inst *earlier) {
+    if (earlier == inst) return;
+    reader_entry(reader, inst->id)->inst = earlier;
+    ir_forward(inst, earlier);
+}
+
+// ---- The sections. Each call leaves the cursor after what it has read. ----
+
 static inline bool op_is_annotation(uint32_t op) {
     return op == OpName || op == OpMemberName || (op >= OpDecorate && op <= OpGroupMemberDecorate) ||
            op == OpDecorateId || op == OpDecorateString || op == OpMemberDecorateString || op == OpMemberDecorateIdEXT;
 }
 
-void read_annotation(Reader *reader);
+void read_annotations(Reader *reader); // as many as follow each other
+void read_declarations(Reader *reader); // the rest of the module
+void read_whole_function(Reader *reader);
 
-// read_debug.c: takes a line, scope or debug record. Returns what belongs in the block, or NULL.
+// The list that instructions of this kind are kept in; NULL for a declaration or code.
+InstVector *module_section(Module *module, uint32_t op);
+
+void check_variable(const Reader *reader, const Inst *variable);
+
+// ---- read_debug.c ----
+
 void read_line(Reader *reader, const Inst *inst);
-Inst *read_debug_record(Reader *reader, Inst *inst);
+Inst *read_debug_record(Reader *reader, Inst *inst); // returns what belongs in the block, or NULL
 
-// read_checks.c
-void check_declaration(const Reader *reader, const Inst *inst);
+static ALWAYS_INLINE uint32_t reader_location(Reader *reader) {
+    if (UNLIKELY(reader->place_changed)) {
+        const bool known = reader->place.file || reader->place.scope;
+        reader->location = known ? location_add(reader->module, reader->place) : 0;
+        reader->place_changed = false;
+    }
+    return reader->location;
+}
+
+// ---- read_checks.c ----
+
 void check_function(Reader *reader);
 void check_module(Reader *reader);
 

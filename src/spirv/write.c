@@ -1,20 +1,20 @@
 // Encodes instructions and functions, and joins the sections.
 #include "analysis/cfg.h"
 #include "ir/edit_cfg.h"
-#include "spirv/writer.h"
+#include "spirv/encode.h"
 
-static ALWAYS_INLINE void give_id(Writer *writer, Inst *inst) {
-    inst->note.number = UNLIKELY(writer->options.keep_ids) ? inst->id : writer->next_id++;
-    if (inst->annotations || inst->flags & FLAG_DECORATIONS)
-        VECTOR_PUSH(writer->module->scratch, writer->annotated, inst);
-}
+enum { FIRST_PIECE = 256, LARGEST_PIECE = 2048 }; // words, but for an instruction that is longer
 
-// writer_id for the instruction that is being written.
-static ALWAYS_INLINE uint32_t result_id(Writer *writer, Inst *inst) {
-    if (!inst->block) return writer_id(writer, inst);
-    if (!writer_has_id(writer, inst)) give_id(writer, inst);
-    inst->mark = writer->mark;
-    return (uint32_t)inst->note.number;
+void writer_add_piece(Writer *writer, Stream *stream, uint32_t count) {
+    const Module *module = writer->module;
+    if (count > UINT16_MAX) ir_fail_operand_count(writer->module);
+    uint32_t room = stream->last ? 2 * (uint32_t)(stream->end - stream->last->words) : FIRST_PIECE;
+    if (room > LARGEST_PIECE) room = LARGEST_PIECE;
+    if (room < count) room = count;
+    Piece *piece = arena_alloc(module->scratch, sizeof(Piece) + room * sizeof(uint32_t));
+    piece->before = stream->last;
+    if (stream->last) stream->last->end = stream->cursor;
+    *stream = (Stream){piece->words, piece->words + room, piece};
 }
 
 uint32_t writer_first_mention(Writer *writer, Inst *inst) {
@@ -33,54 +33,35 @@ uint32_t writer_first_mention(Writer *writer, Inst *inst) {
     return (uint32_t)inst->note.number;
 }
 
-static Inst *glsl_import(Module *module) {
+uint32_t glsl_import_id(Writer *writer) {
+    Module *module = writer->module;
     if (!module->ext_sets[EXT_GLSL]) {
         module->ext_sets[EXT_GLSL] =
             ir_create(module, OpExtInstImport, NULL, NO_REFS, string_pack(module, "GLSL.std.450"));
         VECTOR_PUSH(module->arena, module->imports, module->ext_sets[EXT_GLSL]);
     }
-    return module->ext_sets[EXT_GLSL];
+    return writer_id(writer, module->ext_sets[EXT_GLSL]);
 }
 
-static void encode_tail(Writer *writer, const Inst *inst, uint32_t next_ref, uint32_t *words) {
-    const uint32_t *literals = ir_literals(inst);
-    uint32_t next_literal = 0;
+void encode_tail(Writer *writer, const Inst *inst, uint32_t first, uint32_t *words) {
+    const uint32_t *literals = ir_literals(inst), *end = literals + inst->literal_count;
     Tail tail;
     tail_start(&tail, writer->module, inst);
-    while (next_ref < inst->ref_count) {
-        if (tail_wants_id(&tail) || next_literal == inst->literal_count) {
+    for (uint32_t next_ref = first; next_ref < inst->ref_count;) {
+        if (tail_wants_id(&tail) || literals == end) {
             *words++ = writer_id(writer, inst->refs[next_ref++]);
             tail_take_id(&tail);
-        } else {
-            *words++ = literals[next_literal];
-            tail_take_literal(&tail, literals[next_literal++]);
+            continue;
         }
+        const uint32_t taken = tail_take_literals(&tail, literals, (uint32_t)(end - literals));
+        copy_words(words, literals, taken);
+        words += taken;
+        literals += taken;
     }
-    while (next_literal < inst->literal_count) *words++ = literals[next_literal++];
+    copy_words(words, literals, (size_t)(end - literals));
 }
 
-static ALWAYS_INLINE void encode(Writer *writer, Section section, Inst *inst) {
-    const OpShape shape = op_shapes[inst->op];
-    const bool is_glsl = op_is_glsl(inst->op);
-    const bool has_type = shape.traits & SHAPE_TYPE;
-    const bool has_result = shape.traits & SHAPE_RESULT;
-    const uint32_t count = 1U + has_type + has_result + 2U * is_glsl + inst->ref_count + inst->literal_count;
-    uint32_t *words = writer_open(writer, section, is_glsl ? OpExtInst : inst->op, count) + 1;
-    if (has_type) *words++ = writer_id(writer, inst->type);
-    if (has_result) *words++ = result_id(writer, inst);
-    if (is_glsl) {
-        *words++ = writer_id(writer, glsl_import(writer->module));
-        *words++ = (uint32_t)inst->op - OP_GLSL_BASE;
-    }
-    const uint32_t leading = !inst->literal_count || inst->ref_count < shape.leading ? inst->ref_count : shape.leading;
-    for (uint32_t i = 0; i < leading; i++) *words++ = writer_id(writer, inst->refs[i]);
-    if (leading < inst->ref_count)
-        encode_tail(writer, inst, leading, words);
-    else
-        for (uint32_t i = 0, end = inst->literal_count; i < end; i++) words[i] = ir_literal(inst, i);
-}
-
-void write_inst(Writer *writer, Section section, Inst *inst) { encode(writer, section, inst); }
+void write_inst(Writer *writer, Section section, Inst *inst) { encode(writer, section, inst, op_shapes[inst->op].traits); }
 
 static void write_phi(Writer *writer, Inst *phi) {
     uint32_t *words = writer_open(writer, SECTION_FUNCTIONS, OpPhi, 3U + phi->ref_count);
@@ -143,9 +124,11 @@ static void write_block(Writer *writer, const Block *block) {
         if (inst->type->flags & FLAG_OPAQUE && type_storage_class(inst->type) != NOT_A_POINTER &&
             op_has(inst->op, TRAIT_NUMBERED))
             unsign_negative_indexes(writer->module, inst);
-        if (!inst->next && block->merge) write_inst(writer, SECTION_FUNCTIONS, block->merge);
-        if (!UNLIKELY(inst->op > OP_GRAMMAR_END)) {
-            encode(writer, SECTION_FUNCTIONS, inst);
+        if (op_shapes[inst->op].traits == (SHAPE_TYPE | SHAPE_RESULT)) {
+            encode(writer, SECTION_FUNCTIONS, inst, SHAPE_TYPE | SHAPE_RESULT);
+        } else if (inst->op < OP_GRAMMAR_END) {
+            if (!inst->next && block->merge) write_inst(writer, SECTION_FUNCTIONS, block->merge);
+            encode(writer, SECTION_FUNCTIONS, inst, op_shapes[inst->op].traits);
         } else if (inst->op == OpPureExtInst) {
             inst->op = OpExtInst;
             write_inst(writer, SECTION_FUNCTIONS, inst);
@@ -167,6 +150,8 @@ static void write_function(Writer *writer, Function *function) {
     writer->first_use[function->index] = writer->uses.count;
     if (function->entry && function->inst->location && !writer->options.strip_debug)
         write_line(writer, SECTION_FUNCTIONS, function->inst->location);
+    writer_id(writer, function->inst->type);
+    writer_id(writer, function->inst);
     write_inst(writer, SECTION_FUNCTIONS, function->inst);
     for (uint32_t i = 0; i < function->params.count; i++)
         write_inst(writer, SECTION_FUNCTIONS, function->params.items[i]);
@@ -182,16 +167,20 @@ static hone_bytes join_sections(const Writer *writer) {
         context_fail(module->context, HONE_ERROR_LIMIT, "the result needs %u ids, past the limit of %u", bound,
                      module->context->limits.id_bound);
     const uint32_t header[] = {SPIRV_MAGIC, module->version, module->generator, bound, 0};
-    size_t size = sizeof(header);
-    for (uint32_t i = 0; i < SECTION_COUNT; i++) size += writer->sections[i].count * sizeof(uint32_t);
-    char *output = arena_alloc(module->arena, size);
-    char *cursor = (char *)memcpy(output, header, sizeof(header)) + sizeof(header);
+    size_t count = COUNT_OF(header);
     for (uint32_t i = 0; i < SECTION_COUNT; i++) {
-        if (!writer->sections[i].count) continue;
-        memcpy(cursor, writer->sections[i].items, writer->sections[i].count * sizeof(uint32_t));
-        cursor += writer->sections[i].count * sizeof(uint32_t);
+        const Stream *stream = &writer->sections[i];
+        if (stream->last) stream->last->end = stream->cursor;
+        for (const Piece *piece = stream->last; piece; piece = piece->before) count += (size_t)(piece->end - piece->words);
     }
-    return (hone_bytes){output, size};
+    uint32_t *output = memcpy(ARENA_ARRAY(module->arena, uint32_t, count), header, sizeof(header));
+    uint32_t *rest = output + count;
+    for (uint32_t i = SECTION_COUNT; i-- > 0;)
+        for (const Piece *piece = writer->sections[i].last; piece; piece = piece->before) {
+            rest -= piece->end - piece->words;
+            memcpy(rest, piece->words, (size_t)(piece->end - piece->words) * sizeof(uint32_t));
+        }
+    return (hone_bytes){output, count * sizeof(uint32_t)};
 }
 
 hone_bytes spirv_write(Module *module, WriteOptions options) {
@@ -200,10 +189,7 @@ hone_bytes spirv_write(Module *module, WriteOptions options) {
     writer.first_use = ARENA_ARRAY(module->scratch, uint32_t, module->functions.count + 1);
 
     // Growing these from nothing would cost a small module more than filling them.
-    const uint32_t guess = module->input_words < 2048 ? module->input_words : 2048;
-    for (uint32_t i = 0; i < SECTION_FUNCTIONS; i++)
-        VECTOR_START(module->scratch, writer.sections[i], i < SECTION_NAMES ? 32 : guess / 2);
-    VECTOR_START(module->scratch, writer.sections[SECTION_FUNCTIONS], module->input_words);
+    const uint32_t guess = module->input_words < 1024 ? module->input_words : 1024;
     VECTOR_START(module->scratch, writer.needed, guess / 4);
     VECTOR_START(module->scratch, writer.annotated, guess / 8);
     VECTOR_START(module->scratch, writer.uses, 32);

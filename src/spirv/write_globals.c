@@ -1,5 +1,5 @@
 // Decides which declarations stay, and writes them in an order that defines each before its use.
-#include "spirv/writer.h"
+#include "spirv/encode.h"
 
 // States of a global, in the high half of its note.
 #define OPENED ((uint64_t)1 << 32)
@@ -201,7 +201,7 @@ static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
         if (has_lines && top.inst->op == OpVariable) write_line(writer, SECTION_DECLARATIONS, top.inst->location);
         if (top.inst->op == OpTypeVectorIdEXT && top.inst->literal_count) top.inst->op = OpTypeVector;
         if (op_is_ext_inst(top.inst->op)) choose_record_opcode(writer, top.inst);
-        write_inst(writer, place_declaration(writer, top.inst), top.inst);
+        encode(writer, place_declaration(writer, top.inst), top.inst, op_shapes[top.inst->op].traits);
         top.inst->note.number |= WRITTEN;
         if (!stack->count) return;
         top = VECTOR_POP(*stack);
@@ -225,7 +225,7 @@ static void write_annotations(Writer *writer, const Inst *inst) {
         uint32_t *words = writer_open(writer, is_name ? SECTION_NAMES : SECTION_DECORATIONS, each->op,
                                       2 + each->word_count + id_count);
         words[1] = id;
-        for (uint32_t i = 0; i < each->word_count; i++) words[2 + i] = each->words[i];
+        copy_words(words + 2, each->words, each->word_count);
         for (uint32_t i = 0; i < id_count; i++) words[2 + each->word_count + i] = writer_id(writer, each->ids->refs[i]);
     }
 }

@@ -22,10 +22,22 @@ typedef enum Section {
     SECTION_COUNT
 } Section;
 
+// A section grows by pieces, so that no word is copied before the end.
+typedef struct Piece {
+    struct Piece *before;
+    uint32_t *end; // of what has been written
+    uint32_t words[];
+} Piece;
+
+typedef struct Stream {
+    uint32_t *cursor, *end;
+    Piece *last; // whose `end` is stale
+} Stream;
+
 typedef struct Writer {
     Module *module;
     WriteOptions options;
-    WordVector sections[SECTION_COUNT];
+    Stream sections[SECTION_COUNT];
 
     // An instruction has an id once its mark is at least first_mark. The low half of its note is that id. Each function
     // has a mark of its own, so that its first mention of a global is seen.
@@ -48,13 +60,16 @@ static inline uint32_t writer_id(Writer *writer, Inst *inst) {
 
 static inline bool writer_has_id(const Writer *writer, const Inst *inst) { return inst->mark >= writer->first_mark; }
 
+// Starts a piece that holds at least `count` words.
+void writer_add_piece(Writer *writer, Stream *stream, uint32_t count);
+
 // Returns room for an instruction of `count` words, with the first filled in.
-static inline uint32_t *writer_open(Writer *writer, Section section, uint32_t op, uint32_t count) {
-    if (UNLIKELY(count > UINT16_MAX)) ir_fail_operand_count(writer->module);
-    WordVector *words = &writer->sections[section];
-    VECTOR_RESERVE(writer->module->scratch, *words, count);
-    uint32_t *start = words->items + words->count;
-    words->count += count;
+static ALWAYS_INLINE uint32_t *writer_open(Writer *writer, Section section, uint32_t op, uint32_t count) {
+    Stream *stream = &writer->sections[section];
+    if (UNLIKELY((uintptr_t)stream->cursor + count * sizeof(uint32_t) > (uintptr_t)stream->end))
+        writer_add_piece(writer, stream, count);
+    uint32_t *start = stream->cursor;
+    stream->cursor = start + count;
     start[0] = count << 16 | op;
     return start;
 }
