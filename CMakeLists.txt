@@ -24,6 +24,10 @@ if(NOT MSVC)
 else()
   add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
 endif()
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Most loops run once or twice and most records are small, so setting up vectors or `rep stos` costs more than it saves.
+  set(hone_tuning -fno-tree-vectorize -mstringop-strategy=libcall)
+endif()
 if(MINGW)
   add_compile_options(-Wno-float-conversion) # its isnan and isinf set that off
   add_compile_definitions(__USE_MINGW_ANSI_STDIO=1) # printf as C11 has it
@@ -66,6 +70,7 @@ set_target_properties(hone_static PROPERTIES OUTPUT_NAME $<IF:$<BOOL:${MSVC}>,ho
 foreach(library hone_objects hone_static hone_shared)
   target_include_directories(${library} PRIVATE src PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_options(${library} PRIVATE ${hone_tuning})
   target_link_libraries(${library} PRIVATE $<$<BOOL:${UNIX}>:m>)
   set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 endforeach()

@@ -8,7 +8,8 @@
 void intern_grow(Module *module);
 
 // Returns the slot that holds this operation, or the empty one where it belongs.
-static ALWAYS_INLINE Inst **intern_find(const Module *module, uint32_t op, const Inst *type, Refs refs, Literals literals) {
+static ALWAYS_INLINE Inst **intern_find(const Module *module, uint32_t op, const Inst *type, Refs refs,
+                                        Literals literals) {
     for (uint32_t index = hash_operation(op, type, refs, literals);; index++) {
         Inst **slot = &module->interned[index & module->interned_mask];
         if (!*slot || is_operation(*slot, op, type, refs, literals)) return slot;

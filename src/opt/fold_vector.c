@@ -38,7 +38,7 @@ static ALWAYS_INLINE uint32_t step_back(const Inst *gather, uint32_t *index) {
     return operand;
 }
 
-static Lane lane_of(Module *module, Inst *value, uint32_t index, uint32_t steps) {
+static ALWAYS_INLINE Lane lane_of(Module *module, Inst *value, uint32_t index, uint32_t steps) {
     for (; value->type->op == OpTypeVector; steps--) {
         if (!steps || !is_gather(value)) {
             Inst *member = is_constant(value) ? constant_member(module, value, index) : NULL;
@@ -205,9 +205,10 @@ static bool make_plan(Folder *folder, Plan *plan, const Inst *inst, uint32_t ope
         const uint32_t operand = step_back(inst, &index);
         if (operand == UNKNOWN_OPERAND) return false;
         const uint32_t steps = operand < MAX_OPTIONAL_OPERANDS && opened >> operand & 1 ? MAX_TRACE_STEPS : 0;
-        plan->lanes[i] =
+        const Lane lane =
             operand < inst->ref_count ? lane_of(plan->module, inst->refs[operand], index, steps) : (Lane){0};
-        has_deep_lanes |= plan->lanes[i].scalar && plan->lanes[i].scalar->literal_count > 1;
+        plan->lanes[i] = (Lane){lane.scalar, lane.vector, lane.index}; // by members, which are in registers
+        has_deep_lanes |= lane.scalar && lane.scalar->literal_count > 1;
     }
     if (has_deep_lanes) find_enclosing_vectors(folder, plan->lanes, plan->count);
     return plan_constant(plan) || plan_insert(plan, false) || plan_construct(plan, false) || plan_shuffle(plan) ||

@@ -28,7 +28,7 @@ typedef struct Simplifier {
 // The operands must be resolved. Their order does not count, so that commutative twins meet.
 static ALWAYS_INLINE uint32_t hash_value(const Inst *inst) {
     uint32_t hash = inst->op;
-    for (uint32_t i = 0; i < inst->ref_count; i++) hash += inst->refs[i]->id * (inst->refs[i]->id | 0x10001U);
+    for (size_t i = 0; i < inst->ref_count; i++) hash += inst->refs[i]->id * (inst->refs[i]->id | 0x10001U);
     for (uint32_t i = 0; i < inst->literal_count; i++) hash = hash_mix(hash, ir_literal(inst, i));
     hash *= 0x9E3779B1U;
     return hash ^ hash >> 15;

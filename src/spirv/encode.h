@@ -6,7 +6,8 @@
 
 static ALWAYS_INLINE void give_id(Writer *writer, Inst *inst) {
     inst->note.number = UNLIKELY(writer->options.keep_ids) ? inst->id : writer->next_id++;
-    if (inst->annotations | (inst->flags & FLAG_DECORATIONS)) VECTOR_PUSH(writer->module->scratch, writer->annotated, inst);
+    if (inst->annotations | (inst->flags & FLAG_DECORATIONS))
+        VECTOR_PUSH(writer->module->scratch, writer->annotated, inst);
 }
 
 // Writes the operands from ref number `first` on, where ids and literals are mixed.
@@ -40,7 +41,8 @@ static ALWAYS_INLINE void encode(Writer *writer, Section section, Inst *inst, ui
     if (UNLIKELY(is_mixed))
         encode_tail(writer, inst, leading, words + leading);
     else if (literal_count)
-        copy_words(traits & SHAPE_LITERAL_FIRST ? words : words + ref_count, (const uint32_t *)(inst->refs + ref_count), literal_count);
+        copy_words(traits & SHAPE_LITERAL_FIRST ? words : words + ref_count, (const uint32_t *)(inst->refs + ref_count),
+                   literal_count);
 }
 
 #endif

@@ -20,7 +20,7 @@ enum {
 #define NO_END UINT16_MAX
 
 typedef struct OpShape {
-    uint16_t tail;     // offset in shape_letters
+    uint16_t tail;    // offset in shape_letters
     uint8_t head;     // words before the operands; 0 for an unknown opcode
     uint8_t required; // operands that cannot be left out
     uint16_t leading; // ids, or NO_END

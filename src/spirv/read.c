@@ -27,7 +27,9 @@ void reader_fail_length(const Reader *reader) {
     if (count > (size_t)(reader->end - reader->at)) reader_fail(reader, "the module is truncated");
     const uint32_t op = reader->at[0] & 0xFFFF;
     const bool is_long = op != OpExtInst && count > (uint32_t)op_shapes[op].head + op_shapes[op].required;
-    reader_fail(reader, op == OpExtInst ? "the number of operands is wrong" : is_long ? "there are too many operands" : "operands are missing");
+    reader_fail(reader, op == OpExtInst ? "the number of operands is wrong"
+                        : is_long       ? "there are too many operands"
+                                        : "operands are missing");
 }
 
 static uint32_t swap_bytes(uint32_t word) {

@@ -1,21 +1,20 @@
 // Names and decorations. They stay in the input's own words, and decoration groups are flattened.
 #include "spirv/reader.h"
 
-static ALWAYS_INLINE void attach(Reader *reader, uint32_t id, Annotation annotation) {
+static ALWAYS_INLINE void attach(Reader *reader, uint32_t id, uint16_t op, Literals words, Inst *ids) {
     Module *module = reader->module;
     IdEntry *entry = reader_entry(reader, id);
     if (UNLIKELY(entry->inst && entry->inst->op != OpPlaceholder)) return; // too late
-    const uint16_t flag = annotation.op == OpDecorate ? decoration_flag(annotation.words[0]) : 0;
+    const uint16_t flag = op == OpDecorate ? decoration_flag(words.items[0]) : 0;
     if (flag) {
         entry->flags |= flag == FLAG_NO_CONTRACTION ? FLAG_NO_CONTRACTION | FLAG_EXACT : flag;
         return;
     }
-    entry->flags |= annotation_flags(&annotation);
     VECTOR_RESERVE(module->arena, module->annotations, 1);
     Annotation *all = module->annotations.items;
     const uint32_t index = module->annotations.count++, last = entry->last_annotation;
-    all[index] = annotation;
-    all[index].next = last ? all[last].next : index;
+    all[index] = (Annotation){words.items, ids, last ? all[last].next : index, op, (uint16_t)words.count};
+    entry->flags |= annotation_flags(&all[index]);
     if (last) all[last].next = index;
     entry->last_annotation = index;
 }
@@ -30,7 +29,7 @@ static void attach_to_member(Reader *reader, uint32_t id, uint32_t member, Annot
         decoration.word_count++;
         decoration.op = decoration.op == OpDecorateString ? OpMemberDecorateString : OpMemberDecorate;
     }
-    attach(reader, id, decoration);
+    attach(reader, id, decoration.op, (Literals){decoration.words, decoration.word_count}, decoration.ids);
 }
 
 static void apply_group(Reader *reader, uint32_t group_id, uint32_t id, uint32_t member) {
@@ -49,27 +48,26 @@ static void apply_group(Reader *reader, uint32_t group_id, uint32_t id, uint32_t
                              (Annotation){.words = &flag_decorations[i], .op = OpDecorate, .word_count = 1});
 }
 
-// Moves the trailing ids of a decoration into a record of their own.
-static void take_ids(Reader *reader, Annotation *annotation, uint16_t literal_count) {
-    Module *module = reader->module;
-    annotation->ids = ir_allocate(module, OpNop, NULL, (uint32_t)annotation->word_count - literal_count, 0);
-    for (uint32_t i = 0; i < annotation->ids->ref_count; i++)
-        annotation->ids->refs[i] = reader_find(reader, annotation->words[literal_count + i]);
-    annotation->word_count = literal_count;
-    VECTOR_PUSH(module->scratch, reader->module_checks, annotation->ids);
+// The trailing ids of a decoration get a record of their own.
+static Inst *take_ids(Reader *reader, const uint32_t *words, uint32_t count) {
+    Inst *ids = ir_allocate(reader->module, OpNop, NULL, count, 0);
+    for (uint32_t i = 0; i < count; i++) ids->refs[i] = reader_find(reader, words[i]);
+    VECTOR_PUSH(reader->module->scratch, reader->module_checks, ids);
+    return ids;
 }
 
 static ALWAYS_INLINE void read_annotation(Reader *reader, uint16_t op) {
-    const uint32_t *words = reader->at;
-    const uint32_t count = reader_word_count(reader, 1U + op_shapes[op].required);
-    Annotation annotation = {.words = words + 2, .op = op, .word_count = (uint16_t)(count - 2)};
-    if (annotation_is_name(&annotation)) {
+    const uint32_t *words = reader->at + 2;
+    const uint32_t count = reader_word_count(reader, 1U + op_shapes[op].required) - 2;
+    if (op == OpName || op == OpMemberName) {
         if (UNLIKELY(words[count - 1] >> 24)) reader_fail(reader, "a string has no end");
     } else if (UNLIKELY(reader->module->globals.count)) {
         reader_fail(reader, "a decoration comes after the first declaration");
     }
-    if (op == OpDecorateId || op == OpMemberDecorateIdEXT) take_ids(reader, &annotation, op == OpDecorateId ? 1 : 2);
-    attach(reader, words[1], annotation);
+    const bool has_ids = op == OpDecorateId || op == OpMemberDecorateIdEXT;
+    const uint32_t literals = !has_ids ? count : op == OpDecorateId ? 1 : 2;
+    attach(reader, words[-1], op, (Literals){words, literals},
+           has_ids ? take_ids(reader, words + literals, count - literals) : NULL);
 }
 
 static NEVER_INLINE void read_other(Reader *reader, uint16_t op) {

@@ -165,7 +165,8 @@ static void check_late_refs(Module *module, Inst *inst) {
 void check_module(Reader *reader) {
     Module *module = reader->module;
     if (reader->undefined)
-        reader_fail(reader, "id %u is never defined: the module is truncated or malformed", reader_undefined_id(reader));
+        reader_fail(reader, "id %u is never defined: the module is truncated or malformed",
+                    reader_undefined_id(reader));
     if (!module->settings.count) reader_fail(reader, "the module is truncated: it has no OpMemoryModel");
     if (!module->entry_points.count && !module_has_capability(module, CapabilityLinkage))
         reader_fail(reader, "the module has no entry point, and is not a library: it may be truncated");

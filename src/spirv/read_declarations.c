@@ -53,7 +53,8 @@ static void check_order(const Reader *reader, const Inst *inst) {
 
 static ALWAYS_INLINE void check_operands(const Reader *reader, const Inst *inst, uint32_t op) {
     if (UNLIKELY(reader->suspect)) check_order(reader, inst);
-    if (UNLIKELY(!is_sound_declaration(inst, op))) reader_fail(reader, "the declaration of %%%u is malformed", inst->id);
+    if (UNLIKELY(!is_sound_declaration(inst, op)))
+        reader_fail(reader, "the declaration of %%%u is malformed", inst->id);
 }
 
 void check_variable(const Reader *reader, const Inst *variable) {
@@ -98,7 +99,8 @@ static ALWAYS_INLINE void declare(Reader *reader, Inst *inst, uint32_t op, OpSha
 }
 
 static ALWAYS_INLINE void read_declaration(Reader *reader, uint32_t op, OpShape shape) {
-    declare(reader, decode(reader, op, shape, shape.traits & SHAPE_DECLARES_TYPE ? REACH_TYPE : REACH_ANYWHERE), op, shape);
+    declare(reader, decode(reader, op, shape, shape.traits & SHAPE_DECLARES_TYPE ? REACH_TYPE : REACH_ANYWHERE), op,
+            shape);
 }
 
 // ---- The rest ----

@@ -1,7 +1,9 @@
 // Reads a function: its parameters, blocks and code.
 #include "spirv/decode.h"
 
-static void set_reach(Reader *reader, const Inst *inst, uint32_t reach) { reader_entry(reader, inst->id)->reach = reach; }
+static void set_reach(Reader *reader, const Inst *inst, uint32_t reach) {
+    reader_entry(reader, inst->id)->reach = reach;
+}
 
 // Variables lead the entry block, wherever they stood.
 static ALWAYS_INLINE void add_variable(Reader *reader, Inst *inst) {

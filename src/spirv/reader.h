@@ -96,7 +96,7 @@ static inline bool op_is_annotation(uint32_t op) {
            op == OpDecorateId || op == OpDecorateString || op == OpMemberDecorateString || op == OpMemberDecorateIdEXT;
 }
 
-void read_annotations(Reader *reader); // as many as follow each other
+void read_annotations(Reader *reader);  // as many as follow each other
 void read_declarations(Reader *reader); // the rest of the module
 void read_whole_function(Reader *reader);
 

@@ -25,7 +25,8 @@ uint32_t writer_first_mention(Writer *writer, Inst *inst) {
         if (!inst->block) VECTOR_PUSH(scratch, writer->needed, inst);
     }
     inst->mark = writer->mark;
-    if (!inst->block && (is_variable(inst) || inst->op == OpFunction)) VECTOR_PUSH(scratch, writer->uses, inst);
+    if (inst->block || !(is_variable(inst) || inst->op == OpFunction)) return (uint32_t)inst->note.number;
+    VECTOR_PUSH(scratch, writer->uses, inst);
     // Using a variable uses the one whose address it starts with.
     const bool has_start = inst->op == OpVariable && inst->ref_count && ir_literal(inst, 0) == StorageClassPrivate;
     if (has_start && ir_ref(inst, 0)->op == OpVariable && ir_literal(ir_ref(inst, 0), 0) != StorageClassPrivate)
@@ -61,7 +62,9 @@ void encode_tail(Writer *writer, const Inst *inst, uint32_t first, uint32_t *wor
     copy_words(words, literals, (size_t)(end - literals));
 }
 
-void write_inst(Writer *writer, Section section, Inst *inst) { encode(writer, section, inst, op_shapes[inst->op].traits); }
+void write_inst(Writer *writer, Section section, Inst *inst) {
+    encode(writer, section, inst, op_shapes[inst->op].traits);
+}
 
 static void write_phi(Writer *writer, Inst *phi) {
     uint32_t *words = writer_open(writer, SECTION_FUNCTIONS, OpPhi, 3U + phi->ref_count);
@@ -171,7 +174,8 @@ static hone_bytes join_sections(const Writer *writer) {
     for (uint32_t i = 0; i < SECTION_COUNT; i++) {
         const Stream *stream = &writer->sections[i];
         if (stream->last) stream->last->end = stream->cursor;
-        for (const Piece *piece = stream->last; piece; piece = piece->before) count += (size_t)(piece->end - piece->words);
+        for (const Piece *piece = stream->last; piece; piece = piece->before)
+            count += (size_t)(piece->end - piece->words);
     }
     uint32_t *output = memcpy(ARENA_ARRAY(module->arena, uint32_t, count), header, sizeof(header));
     uint32_t *rest = output + count;

@@ -6,8 +6,7 @@
 #define ANNOUNCED ((uint64_t)1 << 33) // by OpTypeForwardPointer
 #define LISTED ((uint64_t)1 << 34)    // in the interface being written
 #define LISTED_BEFORE ((uint64_t)1 << 35)
-#define WRITTEN ((uint64_t)1 << 36)
-#define TRAILING ((uint64_t)1 << 37) // written after the functions
+#define TRAILING ((uint64_t)1 << 36) // written after the functions
 
 // Does declaring this variable have an effect, even if no code uses it?
 static bool matters_unused(const Writer *writer, const Inst *variable) {
@@ -81,6 +80,7 @@ static void write_entry_point(Writer *writer, const Inst *entry) {
 
 // ---- Declarations ----
 
+// With drop_unused, only a record or what has a decoration is asked about.
 static bool is_root(const Writer *writer, const Inst *inst) {
     const Module *module = writer->module;
     if (op_is_ext_inst(inst->op)) {
@@ -90,7 +90,7 @@ static bool is_root(const Writer *writer, const Inst *inst) {
     if (!writer->options.drop_unused) // plain types and constants come last, so that they do not disturb the numbering
         return !op_declares_type(inst->op) && inst->op != OpUndef &&
                (!is_constant(inst) || inst->flags & FLAG_DECORATED);
-    if (!(inst->flags & FLAG_DECORATED) || op_declares_type(inst->op)) return false;
+    if (op_declares_type(inst->op)) return false;
     if (!is_variable(inst))
         return is_decorated(module, inst, DecorationBuiltIn) ||
                (writer->options.keep_spec_constants && is_decorated(module, inst, DecorationSpecId));
@@ -117,9 +117,9 @@ static void announce(Writer *writer, Inst *pointer_type) {
 }
 
 // Must `needed` be written before `user`?
-static inline bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
-    if (needed->op == OpNop || (writer_has_id(writer, needed) && needed->note.number & WRITTEN)) return false;
-    if (needed->flags & FLAG_FORWARD_DECLARED && op_declares_type(user->op)) {
+static ALWAYS_INLINE bool must_precede(Writer *writer, Inst *needed, const Inst *user) {
+    if (needed->mark == writer->written_mark) return false;
+    if (UNLIKELY(needed->flags & FLAG_FORWARD_DECLARED) && op_declares_type(user->op)) {
         announce(writer, needed);
         return false;
     }
@@ -141,7 +141,7 @@ static void choose_record_opcode(Writer *writer, Inst *record) {
     record->op = OpExtInst;
     for (uint32_t i = 1; i < record->ref_count; i++) {
         const Inst *operand = ir_ref(record, i);
-        if (writer_has_id(writer, operand) && (operand->note.number & (OPENED | WRITTEN)) == OPENED)
+        if (writer_has_id(writer, operand) && operand->note.number & OPENED && operand->mark != writer->written_mark)
             record->op = OpExtInstWithForwardRefsKHR;
     }
     if (record->op != OpExtInst) module_add_extension(writer->module, "SPV_KHR_relaxed_extended_instruction");
@@ -149,7 +149,7 @@ static void choose_record_opcode(Writer *writer, Inst *record) {
 
 // A non-semantic instruction that names a function must follow it, as must whatever names that instruction.
 static Section place_declaration(const Writer *writer, Inst *inst) {
-    if (!op_is_ext_inst(inst->op) || is_debug_record(writer->module, inst)) return SECTION_DECLARATIONS;
+    if (is_debug_record(writer->module, inst)) return SECTION_DECLARATIONS;
     for (uint32_t i = 1; i < inst->ref_count; i++) {
         const Inst *operand = ir_ref(inst, i);
         if (operand->op == OpFunction || (writer_has_id(writer, operand) && operand->note.number & TRAILING))
@@ -160,7 +160,7 @@ static Section place_declaration(const Writer *writer, Inst *inst) {
 
 typedef struct Frame {
     Inst *inst;
-    uint32_t next;       // 0 for its type, then its refs
+    uint32_t next;       // among its refs, and then those of `annotation`
     uint32_t annotation; // the first whose id operands, which must precede it too, are still to be looked at
 } Frame;
 
@@ -171,40 +171,55 @@ static ALWAYS_INLINE Frame open_declaration(Writer *writer, Inst *inst) {
     inst->note.number |= OPENED;
     // Even where the order makes it needless: validators judge what such a pointer reaches by other rules.
     if (UNLIKELY(inst->flags & FLAG_FORWARD_DECLARED)) announce(writer, inst);
-    if (is_debug_record(writer->module, inst)) forget_dropped_code(writer, inst);
+    if (UNLIKELY(is_debug_record(writer->module, inst))) forget_dropped_code(writer, inst);
     return (Frame){inst, 0, inst->flags & FLAG_DECORATED_BY_ID ? inst->annotations : 0};
 }
 
-// The next declaration that `frame` refers to; NULL after the last.
-static inline Inst *next_reference(const Module *module, Frame *frame) {
-    const uint32_t index = frame->next++;
-    if (index <= frame->inst->ref_count) return index ? ir_ref(frame->inst, index - 1) : frame->inst->type;
-    for (uint32_t operand = index - frame->inst->ref_count - 1; frame->annotation; operand = 0) {
-        const Annotation *each = &module->annotations.items[frame->annotation];
-        frame->next = frame->inst->ref_count + operand + 2;
-        if (each->ids && operand < each->ids->ref_count) return ir_ref(each->ids, operand);
+// The next declaration that must be written before that of `frame`; NULL after the last.
+static ALWAYS_INLINE Inst *next_needed(Writer *writer, Frame *frame) {
+    const Inst *inst = frame->inst;
+    if (must_precede(writer, inst->type, inst)) return inst->type;
+    for (; frame->next < inst->ref_count; frame->next++)
+        if (must_precede(writer, ir_ref(inst, frame->next), inst)) return ir_ref(inst, frame->next++);
+    for (; UNLIKELY(frame->annotation); frame->next = inst->ref_count) {
+        const Annotation *each = &writer->module->annotations.items[frame->annotation];
+        while (each->ids && frame->next - inst->ref_count < each->ids->ref_count) {
+            Inst *operand = ir_ref(each->ids, frame->next++ - inst->ref_count);
+            if (must_precede(writer, operand, inst)) return operand;
+        }
         frame->annotation = each->next;
     }
     return NULL;
 }
 
-static void write_declaration(Writer *writer, Inst *inst, FrameVector *stack) {
-    const bool has_lines = writer->module->locations.count > 1 && !writer->options.strip_debug;
-    for (Frame top = open_declaration(writer, inst);;) {
-        Inst *needed = next_reference(writer->module, &top);
-        if (needed) {
-            if (!must_precede(writer, needed, top.inst)) continue;
-            VECTOR_PUSH(writer->module->scratch, *stack, top);
-            top = open_declaration(writer, needed);
-            continue;
+static ALWAYS_INLINE void close_declaration(Writer *writer, Inst *inst) {
+    if (UNLIKELY(op_is_ext_inst(inst->op))) {
+        choose_record_opcode(writer, inst);
+        write_inst(writer, place_declaration(writer, inst), inst);
+    } else {
+        if (UNLIKELY(writer->has_lines) && inst->op == OpVariable)
+            write_line(writer, SECTION_DECLARATIONS, inst->location);
+        if (UNLIKELY(inst->op == OpTypeVectorIdEXT) && inst->literal_count) inst->op = OpTypeVector;
+        encode(writer, SECTION_DECLARATIONS, inst, op_shapes[inst->op].traits | SHAPE_RESULT);
+    }
+    inst->mark = writer->written_mark;
+}
+
+// Writes the declarations of `list` that are not written yet, each after those that it needs. The list may grow.
+static void write_in_order(Writer *writer, const InstVector *list, FrameVector *stack) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (list->items[i]->mark == writer->written_mark || !is_unwritten(writer, list->items[i])) continue;
+        for (Frame top = open_declaration(writer, list->items[i]);;) {
+            Inst *needed = next_needed(writer, &top);
+            if (needed) {
+                VECTOR_PUSH(writer->module->scratch, *stack, top);
+                top = open_declaration(writer, needed);
+                continue;
+            }
+            close_declaration(writer, top.inst);
+            if (!stack->count) break;
+            top = VECTOR_POP(*stack);
         }
-        if (has_lines && top.inst->op == OpVariable) write_line(writer, SECTION_DECLARATIONS, top.inst->location);
-        if (top.inst->op == OpTypeVectorIdEXT && top.inst->literal_count) top.inst->op = OpTypeVector;
-        if (op_is_ext_inst(top.inst->op)) choose_record_opcode(writer, top.inst);
-        encode(writer, place_declaration(writer, top.inst), top.inst, op_shapes[top.inst->op].traits);
-        top.inst->note.number |= WRITTEN;
-        if (!stack->count) return;
-        top = VECTOR_POP(*stack);
     }
 }
 
@@ -235,9 +250,7 @@ static void write_needed(Writer *writer, FrameVector *stack) {
     while (writer->needed.count || writer->annotated.count) {
         for (uint32_t i = 0; i < writer->annotated.count; i++) write_annotations(writer, writer->annotated.items[i]);
         writer->annotated.count = 0;
-        for (uint32_t i = 0; i < writer->needed.count; i++)
-            if (is_unwritten(writer, writer->needed.items[i]))
-                write_declaration(writer, writer->needed.items[i], stack);
+        write_in_order(writer, &writer->needed, stack);
         writer->needed.count = 0;
     }
 }
@@ -246,20 +259,21 @@ static void write_declarations(Writer *writer) {
     const Module *module = writer->module;
     const bool keeps_order = writer->options.keep_ids && !writer->options.drop_unused && !module->lost_debug_info;
     FrameVector stack = {0};
-    bool has_records = false;
-    // Roots get their ids first, so that debug records know which variables stay.
-    for (uint32_t i = 0; i < module->globals.count; i++) {
-        Inst *inst = module->globals.items[i];
-        has_records |= op_is_ext_inst(inst->op);
-        if (ir_is_live(inst) && (is_root(writer, inst) || (keeps_order && !op_is_ext_inst(inst->op))))
-            writer_id(writer, inst);
-    }
+    VECTOR_START(module->scratch, stack, 16);
     // Records keep the input's order, since some continue the one before them. The rest come as they are first used.
-    for (uint32_t i = 0; (has_records || keeps_order) && i < module->globals.count; i++) {
+    // Roots get their ids first, so that debug records know which variables stay.
+    InstVector ordered = {0};
+    for (uint32_t i = 0, count = module->globals.count; i < count; i++) {
         Inst *inst = module->globals.items[i];
-        if ((op_is_ext_inst(inst->op) || keeps_order) && writer_has_id(writer, inst) && is_unwritten(writer, inst))
-            write_declaration(writer, inst, &stack);
+        const bool is_record = op_is_ext_inst(inst->op);
+        if (writer->options.drop_unused && !is_record && !(inst->flags & FLAG_DECORATED)) continue;
+        if (!ir_is_live(inst)) continue;
+        if ((keeps_order && !is_record) || is_root(writer, inst)) writer_id(writer, inst);
+        if (keeps_order || is_record) VECTOR_PUSH(module->scratch, ordered, inst);
     }
+    for (uint32_t i = 0; i < ordered.count; i++)
+        if (writer_has_id(writer, ordered.items[i]))
+            write_in_order(writer, &(InstVector){ordered.items + i, 1, 1}, &stack);
     write_needed(writer, &stack);
     if (!writer->options.drop_unused && !module->lost_debug_info) {
         for (uint32_t i = 0; i < module->globals.count; i++) {
@@ -289,6 +303,8 @@ void write_globals(Writer *writer) {
     module->lost_debug_info |=
         options.strip_debug && (module->ext_sets[EXT_SHADER_DEBUG] || module->ext_sets[EXT_OPENCL_DEBUG]);
     if (!writer->mark) writer->mark = writer->first_mark;
+    writer->has_lines = module->locations.count > 1 && !options.strip_debug;
+    module->no_type->mark = writer->written_mark = ir_new_mark(module);
     for (uint32_t i = 0; i < module->entry_points.count; i++)
         if (ir_is_live(module->entry_points.items[i])) write_entry_point(writer, module->entry_points.items[i]);
     write_list(writer, SECTION_MODES, module->modes, false);

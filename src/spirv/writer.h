@@ -40,14 +40,15 @@ typedef struct Writer {
     Stream sections[SECTION_COUNT];
 
     // An instruction has an id once its mark is at least first_mark. The low half of its note is that id. Each function
-    // has a mark of its own, so that its first mention of a global is seen.
-    uint32_t first_mark, mark;
+    // has a mark of its own, so that its first mention of a global is seen. A finished declaration has the highest.
+    uint32_t first_mark, mark, written_mark;
     uint32_t next_id;
     InstVector needed;    // globals that have an id
     InstVector annotated; // whatever has an id and a name or decoration
     InstVector uses;      // the variables and functions that each function mentions
     uint32_t *first_use;  // by Function.index, with one more entry for the end
 
+    bool has_lines;
     Location place; // the line and scope in force
     uint32_t location;
 } Writer;
@@ -55,7 +56,7 @@ typedef struct Writer {
 uint32_t writer_first_mention(Writer *writer, Inst *inst);
 
 static inline uint32_t writer_id(Writer *writer, Inst *inst) {
-    return inst->mark == writer->mark ? (uint32_t)inst->note.number : writer_first_mention(writer, inst);
+    return inst->mark >= writer->mark ? (uint32_t)inst->note.number : writer_first_mention(writer, inst);
 }
 
 static inline bool writer_has_id(const Writer *writer, const Inst *inst) { return inst->mark >= writer->first_mark; }
