@@ -70,6 +70,7 @@ static ALWAYS_INLINE uint32_t *writer_open(Writer *writer, Section section, uint
     if (UNLIKELY((uintptr_t)stream->cursor + count * sizeof(uint32_t) > (uintptr_t)stream->end))
         writer_add_piece(writer, stream, count);
     uint32_t *start = stream->cursor;
+    ASSUME(start);
     stream->cursor = start + count;
     start[0] = count << 16 | op;
     return start;
