@@ -50,7 +50,7 @@ def instructions(module: bytes) -> list[list[int]]:
 
 def refusal(parts: list[list[int]]) -> str:
     words = [word for part in parts for word in part]
-    return hone("opt", "-O", "-", "-o", "-", stdin=struct.pack(f"<{len(words)}I", *words), status=1).stderr
+    return hone("opt", "-O", "-", "-o", "-", stdin=struct.pack(f"<{len(words)}I", *words), status=2).stderr
 
 
 @pytest.mark.parametrize("stride", [3, 257, 4096])
