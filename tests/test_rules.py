@@ -256,3 +256,48 @@ def test_halves_are_not_unpacked_against_their_denormal_mode():
     text = text.replace("OpSource ", "OpExecutionMode %main DenormFlushToZero 16\nOpSource ")
     text = text.replace('"main" %gl_GlobalInvocationID', '"main" %gl_GlobalInvocationID %_')
     assert "OpExtInst" in body_opcodes(optimise(assemble(text, target_env="vulkan1.2"), "-O"))
+
+
+def test_a_rounded_conversion_is_only_ever_stored():
+    source = """#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(location = 0) in float given;
+        layout(location = 0) out float16_t narrow;
+        layout(location = 1) out float wide;
+        void main() { narrow = float16_t(given); wide = float(narrow); }"""
+    text = disassemble(compile_glsl(source, "frag"))
+    (rounded,) = re.findall(r"(\S+) = OpFConvert %half", text)
+    text = text.replace("OpDecorate", f"OpDecorate {rounded} FPRoundingMode RTZ\nOpDecorate", 1)
+    assert body_opcodes(optimise(assemble(text), "-O")).count("OpFConvert") == 2
+
+
+def test_an_address_inside_a_matrix_passes_through_no_phi():
+    source = """#version 460
+        #extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_control_flow_attributes : require
+        layout(buffer_reference, row_major) buffer Address { mat4 rows; vec4 sum; int last; };
+        layout(push_constant) uniform P { Address at; };
+        void main() {
+            int i = 0;
+            [[unroll]] for (;; i++) { at.sum += at.rows[i]; if (at.last == i) break; if (i == 2) break; }
+            at.sum *= at.rows[i];
+        }"""
+    listing = disassemble(optimise(compile_glsl(source), "-O"))
+    assert "OpPhi" in listing
+    assert "OpPhi %_ptr" not in listing
+
+
+@pytest.mark.parametrize(("decoration", "loads"), [("Restrict", 1), ("Aliased", 2)])
+def test_an_aliased_uniform_buffer_is_read_again_after_a_store(decoration, loads):
+    text = disassemble(glsl("b[0] = u.x; b[1] = u.x;", "layout(binding = 1) uniform U { int x; } u;"))
+    text = text.replace("OpDecorate", f"OpDecorate %u {decoration}\nOpDecorate %_ {decoration}\nOpDecorate", 1)
+    assert body_opcodes(optimise(assemble(text), "-O")).count("OpLoad") == loads
+
+
+def test_a_loop_may_wait_on_a_coherent_resource_that_is_a_parameter():
+    source = """globallycoherent RWTexture2D<uint> flags;
+        RWByteAddressBuffer results;
+        void wait(RWTexture2D<uint> on, uint i) { while (on[uint2(i, 0)] == 0) {} }
+        [numthreads(1, 1, 1)] void main() { wait(flags, 0); wait(flags, 1); results.Store(0, 1); }"""
+    module = compile_glsl(source, "comp", "-D", "-e", "main", "--amb")
+    assert body_opcodes(optimise(module, "--legalize-hlsl", "-O")).count("OpLoopMerge") == 2

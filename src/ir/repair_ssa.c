@@ -14,6 +14,7 @@ typedef struct Repair {
 } Repair;
 
 bool can_recompute(Inst *value) {
+    if (op_is_access_chain(value->op)) return true; // a phi would lose the layout and coherence of a physical member
     if (!(value->type->flags & FLAG_OPAQUE)) return false;
     if (value->op == OpLoad)
         return type_storage_class(pointer_root(ir_ref(value, 0))->type) == StorageClassUniformConstant;

@@ -74,7 +74,8 @@ static Kind kind_of(const Module *module, const Inst *root) {
     case StorageClassUniform: {
         const Inst *block = type_pointee(root->type);
         while (type_is_array(block)) block = ir_ref(block, 0);
-        return block->flags & FLAG_BLOCK ? KIND_CONSTANT : KIND_SHARED;
+        return block->flags & FLAG_BLOCK && !is_decorated(module, root, DecorationAliased) ? KIND_CONSTANT
+                                                                                           : KIND_SHARED;
     }
     case StorageClassFunction:
     case StorageClassPrivate: return KIND_OWN;
@@ -115,8 +116,9 @@ Inst *memory_load(Memory *memory, Inst *load) {
         return NULL;
     }
     Inst *value = known_value(memory, known, load);
-    // A handle must be loaded in the block that uses it, and only a load of constant memory can be repeated there.
-    if (value && value->type == load->type && !(load->flags & FLAG_DECORATED) &&
+    // A conversion that is decorated with a rounding mode may only be stored. A handle must be loaded in the block that
+    // uses it, and only a load of constant memory can be repeated there.
+    if (value && value->type == load->type && !((load->flags | value->flags) & FLAG_DECORATED) &&
         (known->kind == KIND_CONSTANT || !type_is_handle(load->type) || value->block == load->block))
         return value;
     known->access = load;
@@ -156,6 +158,10 @@ bool read_is_effect(const Inst *read) {
     if (may_wait) operands |= is_load ? MemoryAccessMakePointerVisible : ImageOperandsMakeTexelVisible;
     if (read->literal_count && ir_literal(read, 0) & operands) return true;
     const Inst *load = is_load ? read : ir_ref(read, 0); // an image's variable has the decoration
-    return load->op == OpLoad &&
-           flags_of_root(pointer_root(ir_ref(load, 0))) & (may_wait ? FLAG_VOLATILE : FLAG_READS_MATTER);
+    const Inst *root = pointer_root(load->op == OpLoad ? ir_ref(load, 0) : ir_ref(read, 0));
+    if (flags_of_root(root) & (may_wait ? FLAG_VOLATILE : FLAG_READS_MATTER)) return true;
+    // What a parameter or a local holds may turn out to be a coherent resource.
+    const uint32_t storage = type_storage_class(root->type);
+    return may_wait && root->block &&
+           (!is_load || storage == StorageClassUniform || storage == StorageClassStorageBuffer);
 }
