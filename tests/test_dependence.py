@@ -121,7 +121,8 @@ def test_a_matrix_load_reads_past_the_element_that_it_names():
         "vert",
         """#extension GL_KHR_cooperative_matrix : require
         #extension GL_KHR_memory_scope_semantics : require
-        layout(binding = 0) buffer B { float cells[]; }; layout(location = 0) in float a; layout(location = 0) out float o;
+        layout(binding = 0) buffer B { float cells[]; };
+        layout(location = 0) in float a; layout(location = 0) out float o;
         void main() {
             coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA> m;
             cells[1] = a;

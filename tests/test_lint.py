@@ -112,6 +112,37 @@ def test_divergent_gradient(body, diverges):
     assert [each["check"] for each in found] == ["divergent-gradient"] * diverges
 
 
+@pytest.mark.parametrize("leave", ["break", "return"])
+@pytest.mark.parametrize(
+    ("condition", "check"), [("subgroupBroadcastFirst(id) == id", "wave"), ("o.y++ > uv.x", "divergent")]
+)
+def test_the_one_way_out_of_a_loop_is_inside_it(leave, condition, check):
+    module = fragment(f"for (;;) if ({condition}) {{ SAMPLE; {leave}; }}\no.x += dFdx(uv.y);", "-g")
+    found = findings(optimise(module, "-O"), "--enable=divergent-gradient")
+    assert [(each["operation"], each["check"]) for each in found] == [("Sample", f"{check}-gradient")]
+
+
+@pytest.mark.parametrize("targets", ["label %after, label %again", "label %again, label %after"])
+def test_a_waterfall_loop_as_dxc_writes_it(targets):
+    module = bitcode.assemble(f"""declare float @dx.op.unary.f32(i32, float)
+        declare i1 @dx.op.waveIsFirstLane(i32)
+        define void @f(i1 %break, float %x) {{
+            br label %outer
+            outer: br label %loop
+            loop: %first = call i1 @dx.op.waveIsFirstLane(i32 110)
+                  br i1 %first, label %inside, label %again
+            inside: call float @dx.op.unary.f32(i32 83, float %x)
+                    br i1 %break, {targets}
+            again: br label %loop
+            after: call float @dx.op.unary.f32(i32 84, float %x)
+                   br i1 %break, label %outer, label %end
+            end: ret void
+        }}
+        !dx.shaderModel = !{{!0}}
+        !0 = !{{!"lib", i32 6, i32 3}}""")
+    assert [each["operation"] for each in findings(module)] == ["ddx"]
+
+
 def test_the_parameter_of_an_exported_function_can_differ_within_a_quad():
     module = bitcode.assemble("""declare float @dx.op.unary.f32(i32, float)
         define float @f(i1 %b, float %x) {

@@ -15,14 +15,9 @@ typedef struct Walk {
     uint32_t *inputs;    // room for those of any join
 } Walk;
 
-static Literals predecessors_of(const Flow *flow, uint32_t spot) {
-    const Lists lists = flow->spots.edges.predecessors;
-    return (Literals){lists.items + lists.starts[spot], list_size(lists, spot)};
-}
-
 // `phi` may be a call, whose returns meet.
 static Tree join_inputs(Walk *walk, uint32_t spot, const Inst *phi, Tree open) {
-    const Literals inputs = {walk->inputs, predecessors_of(walk->flow, spot).count};
+    const Literals inputs = {walk->inputs, spot_predecessors(&walk->flow->spots, spot).count};
     const Join join = {.spot = spot, .phi = phi, .is_wide = spot_is_wide(&walk->flow->spots, spot)};
     return tree_join(&walk->flow->forest, &join, phi->type, inputs, open);
 }
@@ -30,7 +25,7 @@ static Tree join_inputs(Walk *walk, uint32_t spot, const Inst *phi, Tree open) {
 // Joins the slots and the phis. At a loop's header they are open already, and this closes them.
 static State join(Walk *walk, uint32_t spot, bool closes) {
     Flow *flow = walk->flow;
-    const Literals preds = predecessors_of(flow, spot);
+    const Literals preds = spot_predecessors(&flow->spots, spot);
     Inst *first = flow->spots.all.items[spot].first;
     for (uint32_t i = 0; first && first->op == OpPhi && i < preds.count; i++) {
         const Inst *terminator = flow->spots.all.items[preds.items[i]].last;
@@ -60,12 +55,12 @@ static void probe_result(Flow *flow, Inst *inst) {
 static void enter(Walk *walk, uint32_t index) {
     Flow *flow = walk->flow;
     const Spot *spot = &flow->spots.all.items[index];
-    const Literals preds = predecessors_of(flow, index);
+    const Literals preds = spot_predecessors(&flow->spots, index);
     flow->control = spot_control(&flow->spots, index);
     const bool runs_on = preds.count == 1 && preds.items[0] == index - 1 &&
                          list_size(flow->spots.edges.successors, index - 1) == 1; // nothing else needs the state
     flow->slots.epoch += !runs_on;
-    if (preds.count && preds.items[preds.count - 1] >= index) {
+    if (spot_latch(&flow->spots, index) != NO_VERTEX) {
         flow->state = walk->exits[index].open = slots_open(&flow->slots);
         for (Inst *phi = spot->first; phi->op == OpPhi; phi = phi->next)
             *value_of(flow, phi) = (Value){tree_open(&flow->forest, phi->type), NO_PLACE};
@@ -119,8 +114,7 @@ static void run_spot(Walk *walk, uint32_t index) {
     if (spot->last) leave(walk, index, spot->last);
     walk->exits[index].state = flow->state;
     FOR_LIST(header, flow->spots.edges.successors, index) {
-        const Literals preds = predecessors_of(flow, *header);
-        if (*header <= index && preds.items[preds.count - 1] == index) join(walk, *header, true);
+        if (spot_latch(&flow->spots, *header) == index) join(walk, *header, true);
     }
 }
 

@@ -37,6 +37,8 @@ static void close_frame(Expansion *expansion) {
             VECTOR_PUSH(expansion->arena, expansion->arcs,
                         (Arc){ranges[block->preds[i]->index].to, ranges[index].from});
         if (block->idom) expansion->spots->all.items[ranges[index].from].top = ranges[block->idom->index].to;
+        if (block_is_loop(block) && block_merge(block)->index != NOT_ORDERED)
+            expansion->spots->all.items[ranges[index].from].loop_end = ranges[block_merge(block)->index].from;
         if (is_return(block->last))
             VECTOR_PUSH(expansion->arena, expansion->arcs, (Arc){ranges[index].to, expansion->spots->all.count});
     }
@@ -58,15 +60,15 @@ static void expand(Expansion *expansion, Function *root) {
             continue;
         }
         const Block *block = frame->function->order.items[frame->block];
+        Arc *range = &expansion->ranges.items[frame->blocks + frame->block];
+        if (!frame->call) range->from = expansion->spots->all.count;
         if (!block->reachable) {
             frame->block++;
             continue;
         }
         Spot spot = {.first = frame->call ? frame->call->next : block->first, .call = frame->call};
         for (spot.last = spot.first; spot.last->next && !calls_body(spot.last);) spot.last = spot.last->next;
-        Arc *range = &expansion->ranges.items[frame->blocks + frame->block];
         range->to = expansion->spots->all.count;
-        if (!spot.call) range->from = range->to;
         spot.top = spot.call ? expansion->returned_from : range->to;
         add_spot(expansion, spot, spot.call ? call_target(spot.call) : frame->function);
         frame->call = spot.last->next ? spot.last : NULL;
@@ -78,6 +80,32 @@ static void expand(Expansion *expansion, Function *root) {
     add_spot(expansion, (Spot){.top = expansion->returned_from}, root);
 }
 
+// Gives the current ballot to each spot from which `header` can be reached again.
+static void mark_loop(Spots *spots, uint32_t header) {
+    VECTOR_PUSH(spots->graph->arena, spots->pending, (Arc){.to = header});
+    while (spots->pending.count) {
+        const uint32_t spot = VECTOR_POP(spots->pending).to;
+        FOR_LIST(before, spots->edges.predecessors, spot) {
+            if (*before <= header || spots->votes[*before].ballot == spots->ballot) continue;
+            spots->votes[*before].ballot = spots->ballot;
+            VECTOR_PUSH(spots->graph->arena, spots->pending, (Arc){.to = *before});
+        }
+    }
+}
+
+// No branch decides whether the one way out of a loop runs, but they do decide which lanes take it together:
+//
+//     for (;;) if (WaveReadLaneFirst(id) == id) { colour = textures[id].Sample(s, uv); break; }
+static void link_way_out(Spots *spots, uint32_t header) {
+    const uint32_t end = spots->all.items[header].loop_end, *parents = spots->control.parents;
+    spots->ballot++;
+    if (!end && parents[header] <= spot_latch(spots, header)) mark_loop(spots, header);
+    for (uint32_t at = parents[header]; at < spots->all.count; at = parents[at]) {
+        if ((at < header || at >= end) && spots->votes[at].ballot != spots->ballot) return;
+        graph_link(spots->graph, spot_control(spots, at), spot_control(spots, header));
+    }
+}
+
 static void add_nodes(Spots *spots) {
     spots->nodes = graph_add(spots->graph, NULL, ROLE_LINK, 2 * spots->all.count);
     for (uint32_t spot = 0; spot < spots->all.count; spot++) {
@@ -86,6 +114,7 @@ static void add_nodes(Spots *spots) {
             graph_link(spots->graph, spot_control(spots, spot), spot_control(spots, *decider));
             graph_link(spots->graph, spot_control(spots, spot), spot_decision(spots, *decider));
         }
+        if (spot_latch(spots, spot) != NO_VERTEX) link_way_out(spots, spot);
     }
 }
 
@@ -144,8 +173,7 @@ static void send_up(Spots *spots, uint32_t join, uint32_t top, Arc first, uint32
 
 // Without `inputs`, each edge has one of its own.
 static void link_deciders(Spots *spots, uint32_t join, const uint32_t *inputs, uint32_t choice) {
-    const uint32_t *preds = spots->edges.predecessors.items + spots->edges.predecessors.starts[join];
-    const uint32_t count = list_size(spots->edges.predecessors, join);
+    const uint32_t *preds = spot_predecessors(spots, join).items, count = spot_predecessors(spots, join).count;
     bool entries_differ = false;
     for (uint32_t i = 1; i < count && preds[i] < join; i++) entries_differ |= !inputs || inputs[i] != inputs[0];
     spots->ballot++;
