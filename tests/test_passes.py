@@ -171,7 +171,7 @@ def test_a_load_is_reduced_below_the_threshold(flag, members, loads):
     )
     text = after(module, "--reduce-load-size" + flag)
     assert text.count("OpLoad") == loads
-    assert [int(m) for m in re.findall(r"OpAccessChain .* %uint_(\d)", text)] == (members if loads > 1 else [])
+    assert [int(m) for m in re.findall(r"OpAccessChain .* %int_(\d)", text)] == (members if loads > 1 else [])
 
 
 # ---- Controls ----
