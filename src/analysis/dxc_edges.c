@@ -152,7 +152,7 @@ static void link_inst(Builder *builder, Inst *inst) {
     if (inst->op == OpReturnValue) graph_link(graph, builder->returns + inst->block->function->index, node);
     if (calls_body(inst)) graph_link(graph, node, builder->returns + call_target(inst)->index);
 
-    const uint32_t does = survey->queries->does(survey->module, inst);
+    const uint32_t does = inst->op >= OP_DIALECT_FIRST ? survey->queries->does(survey->module, inst) : 0;
     if (does & DOES_PORT) link_port(builder, inst);
     link_memory(builder, inst, does);
 }

@@ -18,7 +18,7 @@ typedef struct Psv {
     Part *part; // NULL when there is none that is new enough
     size_t position;
     size_t elements, element_size;
-    const uint8_t *element_counts;
+    const uint8_t *info, *element_counts;
     Table tables[DXIL_MAX_STREAMS];
     uint32_t table_count;
 } Psv;
@@ -69,6 +69,7 @@ static Psv psv_parse(const Module *module) {
     if (resources) skip(module, &psv, resources * next_word(module, &psv));
     skip(module, &psv, next_word(module, &psv));     // strings
     skip(module, &psv, 4 * next_word(module, &psv)); // semantic indices
+    psv.info = info;
     psv.element_counts = info + INFO_ELEMENTS;
     const uint32_t elements = (uint32_t)psv.element_counts[0] + psv.element_counts[1] + psv.element_counts[2];
     if (elements) {
@@ -154,9 +155,13 @@ void psv_store(Module *module, Literals words) {
     const Psv psv = psv_parse(module);
     if (!psv.part) return;
     uint8_t *bytes = arena_copy(module->arena, psv.part->bytes.data, psv.part->bytes.size);
-    if (words.count) store_tables(module, &psv, words, bytes);
+    const DxilProgram *program = dxil_program(module);
+    if (psv.info[INFO_STAGE] != program->entries[0].stage || !psv.info[INFO_USES_VIEW] != !(program->flags & DXIL_FLAG_VIEW_ID))
+        fail_mismatch(module);
+    static const uint32_t no_scalars[1 + DXIL_MAX_STREAMS] = {0};
+    store_tables(module, &psv, words.count ? words : (Literals){no_scalars, 1 + psv.table_count}, bytes);
     for (uint32_t kind = 0; kind < DXIL_SIGNATURE_KINDS; kind++) {
-        const DxilSignature signature = dxil_program(module)->entries[0].signatures[kind];
+        const DxilSignature signature = program->entries[0].signatures[kind];
         if (signature.count != psv.element_counts[kind]) fail_mismatch(module);
         for (uint32_t i = 0; i < signature.count; i++) {
             uint8_t *byte = bytes + dynamic_mask_offset(&psv, kind, i);

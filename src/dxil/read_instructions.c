@@ -255,11 +255,6 @@ static Inst *take_metadata(Reader *reader, bool may_be_value) {
 // Calls have the literals {attributes, convention}, and llvm.dbg.value has its offset too.
 static Inst *read_debug_call(Reader *reader, uint32_t op, const Inst *type, uint32_t attributes, uint32_t convention) {
     const uint32_t has_offset = op == OpDebugValue;
-    require(reader, type->ref_count == 4 + has_offset && type->refs[0]->op == OpTypeVoid, "a debug intrinsic");
-    for (uint32_t i = 1; i < type->ref_count; i++)
-        require(reader,
-                has_offset && i == 2 ? type_width(type->refs[i]) == 64 : type->refs[i]->op == OpDxilTypeMetadata,
-                "a debug intrinsic");
     Inst *subject = take_metadata(reader, true);
     uint32_t offset = 0;
     if (has_offset) require(reader, constant_index(take_value_of(reader, type->refs[2]), &offset), "llvm.dbg.value");

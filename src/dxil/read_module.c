@@ -191,6 +191,16 @@ static HighLevelGroup group_for(const char *name) {
     return starts_with(name, "dx.attribute.precise.") ? HL_PRECISE_MARKER : HL_OTHER;
 }
 
+// The writer and the passes make calls to these two, so each must be there once and with its own type.
+static void keep_debug_intrinsic(const Reader *reader, Inst *function, bool has_offset, Inst **kept) {
+    const Inst *type = function->refs[0];
+    bool valid = !*kept && type->ref_count == 4 + has_offset && type->refs[0]->op == OpTypeVoid;
+    for (uint32_t i = 1; valid && i < type->ref_count; i++)
+        valid = has_offset && i == 2 ? type->refs[i] == type_int(reader->module, 64, false) : type->refs[i]->op == OpDxilTypeMetadata;
+    if (!valid) READER_FAIL(reader, "a debug intrinsic has the wrong type, or is declared twice");
+    *kept = function;
+}
+
 static void classify_functions(Reader *reader) {
     DxilModule *dxil = reader->dxil;
     const DxilMemoryEffect *effects = list_effects(reader);
@@ -204,8 +214,8 @@ static void classify_functions(Reader *reader) {
         if (!name || !each->record.operands[FUNCTION_IS_DECLARATION]) continue;
         each->call_op = call_op_for(name);
         each->group = group_for(name);
-        if (each->call_op == OpDebugDeclare) dxil->debug_declare = inst;
-        if (each->call_op == OpDebugValue) dxil->debug_value = inst;
+        if (each->call_op == OpDebugDeclare) keep_debug_intrinsic(reader, inst, false, &dxil->debug_declare);
+        if (each->call_op == OpDebugValue) keep_debug_intrinsic(reader, inst, true, &dxil->debug_value);
     }
 }
 

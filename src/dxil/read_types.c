@@ -1,6 +1,8 @@
 // The table of types. A struct's literals are {packed, named}, and a function type's {variadic}.
 #include "dxil/reader.h"
 
+enum { MAX_LANES = 4096 }; // four times what DXIL allows
+
 Inst *dxil_type_array(Module *module, Inst *element, uint32_t length) {
     return ir_intern(module, OpTypeArray, NULL, REFS(element, constant_u32(module, length)), NO_LITERALS);
 }
@@ -27,7 +29,7 @@ static Refs take_types(Reader *reader, Inst *(*take_one)(Reader *reader)) {
 static Inst *read_sequence_type(Reader *reader, bool is_vector) {
     const uint64_t length = take(reader);
     Inst *element = take_member_type(reader);
-    if (length > (is_vector ? UINT16_MAX : UINT32_MAX)) reader_refuse(reader, "an array or vector of length", length);
+    if (length > (is_vector ? MAX_LANES : UINT32_MAX)) reader_refuse(reader, "an array or vector of length", length);
     if (!is_vector) return dxil_type_array(reader->module, element, (uint32_t)length);
     if (!length || (!dxil_type_is_integer(element) && element->op != OpTypeFloat))
         READER_FAIL(reader, "a vector is empty, or not of numbers");
