@@ -214,23 +214,39 @@ bool is_terminal(FILE *stream) {
 
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
 
-// Faulting in small pages takes longer than the work on a large module. So once a context has grown, the heap is given
-// room ahead of it, and that is offered huge pages.
+// Faulting in small pages takes longer than the work on all but a small module. The heap starts part of the way into a
+// huge page, so the first blocks that are not small come from a whole one, and are never given back.
+enum { HUGE_PAGE = 2 << 20 };
+static char first_blocks[2 * HUGE_PAGE];
+
+static void *allocate_first(size_t size) {
+    static atomic_size_t taken;
+    const size_t padded = (size + 63) & ~(size_t)63;
+    if (size > HUGE_PAGE / 2 || taken + padded > HUGE_PAGE) return NULL;
+    const size_t offset = atomic_fetch_add(&taken, padded);
+    char *page = first_blocks + (0 - (uintptr_t)first_blocks) % HUGE_PAGE;
+    if (!offset) madvise(page, HUGE_PAGE, MADV_HUGEPAGE);
+    return offset + padded <= HUGE_PAGE ? page + offset : NULL;
+}
+
+// After that, the heap is given room ahead of a context that grows, and that is offered huge pages.
 static void *allocate_ahead(void *user, size_t size) {
-    enum { LARGE_BLOCK = 256 << 10, ROOM_AHEAD = 4 << 20, LARGEST_IN_HEAP = 32 << 20 };
+    enum { MEDIUM_BLOCK = 64 << 10, LARGE_BLOCK = 256 << 10, ROOM_AHEAD = 4 << 20, LARGEST_IN_HEAP = 32 << 20 };
     (void)user;
+    char *memory = size >= MEDIUM_BLOCK ? allocate_first(size) : NULL;
+    if (memory) return memory;
     if (size < LARGE_BLOCK) return malloc(size);
     mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
     mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_IN_HEAP);
     mallopt(M_TOP_PAD, 2 * ROOM_AHEAD);
-    char *memory = malloc(size);
+    memory = malloc(size);
     if (memory) madvise(memory - (uintptr_t)memory % (size_t)getpagesize(), size + ROOM_AHEAD, MADV_HUGEPAGE);
     return memory;
 }
 
 static void release_block(void *user, void *memory, size_t size) {
     (void)user, (void)size;
-    free(memory);
+    if ((uintptr_t)memory - (uintptr_t)first_blocks >= sizeof first_blocks) free(memory);
 }
 
 const hone_allocator *context_allocator(void) {

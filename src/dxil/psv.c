@@ -156,7 +156,8 @@ void psv_store(Module *module, Literals words) {
     if (!psv.part) return;
     uint8_t *bytes = arena_copy(module->arena, psv.part->bytes.data, psv.part->bytes.size);
     const DxilProgram *program = dxil_program(module);
-    if (psv.info[INFO_STAGE] != program->entries[0].stage || !psv.info[INFO_USES_VIEW] != !(program->flags & DXIL_FLAG_VIEW_ID))
+    if (psv.info[INFO_STAGE] != program->entries[0].stage ||
+        !psv.info[INFO_USES_VIEW] != !(program->flags & DXIL_FLAG_VIEW_ID))
         fail_mismatch(module);
     static const uint32_t no_scalars[1 + DXIL_MAX_STREAMS] = {0};
     store_tables(module, &psv, words.count ? words : (Literals){no_scalars, 1 + psv.table_count}, bytes);

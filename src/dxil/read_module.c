@@ -196,7 +196,8 @@ static void keep_debug_intrinsic(const Reader *reader, Inst *function, bool has_
     const Inst *type = function->refs[0];
     bool valid = !*kept && type->ref_count == 4 + has_offset && type->refs[0]->op == OpTypeVoid;
     for (uint32_t i = 1; valid && i < type->ref_count; i++)
-        valid = has_offset && i == 2 ? type->refs[i] == type_int(reader->module, 64, false) : type->refs[i]->op == OpDxilTypeMetadata;
+        valid = has_offset && i == 2 ? type->refs[i] == type_int(reader->module, 64, false)
+                                     : type->refs[i]->op == OpDxilTypeMetadata;
     if (!valid) READER_FAIL(reader, "a debug intrinsic has the wrong type, or is declared twice");
     *kept = function;
 }
