@@ -21,7 +21,7 @@ Inst *fold_make(Folder *folder, uint32_t op, Inst *type, Refs refs, Literals lit
 }
 
 Inst *fold_become(Folder *folder, Inst *inst, uint32_t op, Refs refs) {
-    if (refs.count > inst->ref_count || inst->literal_count || inst->flags & FLAG_DECORATED)
+    if (refs.count > inst->ref_count || inst->literal_count)
         return fold_make(folder, op, inst->type, refs, NO_LITERALS);
     if (!all_present(refs)) return NULL;
     inst->op = (uint16_t)op;

@@ -15,8 +15,8 @@ typedef struct Folder {
 } Folder;
 
 // Returns a value that can stand in for `inst`; `inst` itself after changing it in place, to have it folded again; or
-// NULL. inst->refs are resolved and already folded, but read their own operands through ir_ref. The caller merges
-// flags into an existing value that stands in.
+// NULL. It must not have FLAG_DECORATED. inst->refs are resolved and already folded, but read their own operands
+// through ir_ref. The caller merges flags into an existing value that stands in.
 Inst *fold_inst(Folder *folder, Inst *inst);
 
 // For rules: makes an instruction before `folder->at`, with its location and precision, then folds and numbers it.

@@ -4,8 +4,6 @@
 //     %r = OpDot %float %v %v                   =>   %r = OpConstant %float 5
 #include "opt/fold_rules.h"
 
-#include <math.h>
-
 // ---- The floating-point environment ----
 
 // The caller may round another way, flush denormals or trap. Saving a whole fenv_t takes longer than most folds.
@@ -35,7 +33,7 @@ static void restore_environment(const Environment *saved) { fesetenv(saved); }
 typedef struct Numbers {
     Inst *scalar;
     uint32_t width, rows, count;
-    uint64_t bits[MAX_LANES];
+    uint64_t bits[MAX_VECTOR_LANES];
 } Numbers;
 
 static bool is_float(const Numbers *numbers) { return numbers->scalar->op == OpTypeFloat; }
@@ -55,7 +53,8 @@ static bool set_shape(Numbers *numbers, Inst *type) {
     numbers->width = lane_width(numbers->scalar);
     numbers->rows = type_lanes(column);
     numbers->count = numbers->rows * columns;
-    return numbers->width && numbers->rows - 1 < MAX_LANES && columns - 1 < MAX_LANES && numbers->count <= MAX_LANES;
+    return numbers->width && numbers->rows - 1 < MAX_VECTOR_LANES && columns - 1 < MAX_VECTOR_LANES &&
+           numbers->count <= MAX_VECTOR_LANES;
 }
 
 // One of `count` members of a constant; a null stands for each of its own. NULL for any other value.
@@ -83,7 +82,7 @@ Inst *constant_composite(Module *module, Inst *type, Refs members) {
 }
 
 static Inst *write_numbers(Module *module, Inst *type, const Numbers *numbers) {
-    Inst *parts[MAX_LANES] = {0};
+    Inst *parts[MAX_VECTOR_LANES] = {0};
     for (uint32_t i = 0; i < numbers->count; i++) {
         const bool repeats = i && numbers->bits[i] == numbers->bits[i - 1];
         parts[i] = repeats ? parts[i - 1] : constant_scalar(module, numbers->scalar, numbers->bits[i]);
@@ -195,7 +194,7 @@ static double dot(const double *a, uint32_t a_step, const double *b, uint32_t co
 
 // Products of vectors and matrices, and the geometric functions. Lanes past an operand's last read as zero.
 static bool evaluate_geometry(Evaluation *e) {
-    double x[2][MAX_LANES] = {{0}};
+    double x[2][MAX_VECTOR_LANES] = {{0}};
     if (e->wanted == WANT_EXACT || !is_float(&e->result) || e->operand_count > 2) return false;
     for (uint32_t k = 0; k < e->operand_count; k++) {
         if (!is_float(&e->operands[k])) return false;
@@ -217,7 +216,7 @@ static bool evaluate_geometry(Evaluation *e) {
         case OpGlslCross: r = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]; break;
         case OpGlslReflect: r = a[i] - 2 * dot(a, 1, b, size) * b[i]; break;
         default:
-            if (!rows || (i / rows + 1) * inner > MAX_LANES) return false;
+            if (!rows || (i / rows + 1) * inner > MAX_VECTOR_LANES) return false;
             r = dot(a + i % rows, rows, b + i / rows * inner, inner);
         }
         if (!isfinite(r)) return false;
@@ -316,7 +315,7 @@ static Inst *evaluate_insert(Module *module, Inst *value, Inst *composite, Liter
 
 // A shuffle picks from the lanes of its operands, and a construct takes them all.
 static Inst *evaluate_gather(Module *module, const Inst *inst, Inst *const *operands) {
-    Inst *lanes[2 * MAX_LANES], *picked[MAX_LANES];
+    Inst *lanes[2 * MAX_VECTOR_LANES], *picked[MAX_VECTOR_LANES];
     uint32_t count = 0;
     for (uint32_t k = 0; k < inst->ref_count; k++) {
         Inst *operand = operands[k];
@@ -327,7 +326,7 @@ static Inst *evaluate_gather(Module *module, const Inst *inst, Inst *const *oper
         }
     }
     if (inst->op != OpVectorShuffle) return constant_composite(module, inst->type, (Refs){lanes, count});
-    if (!count || inst->literal_count > MAX_LANES) return NULL;
+    if (!count || inst->literal_count > MAX_VECTOR_LANES) return NULL;
     for (uint32_t i = 0; i < inst->literal_count; i++)
         picked[i] = lanes[ir_literal(inst, i) < count ? ir_literal(inst, i) : 0];
     return constant_composite(module, inst->type, (Refs){picked, inst->literal_count});

@@ -150,15 +150,13 @@ Inst *fold_integer_comparison(Folder *folder, Inst *inst) {
     return at_least == at_most ? constant_splat(folder->module, inst->type, at_least) : NULL;
 }
 
-static bool is_number(const Inst *value) { return width_of(value) != 0; }
-
 Inst *fold_conversion(Folder *folder, Inst *inst) {
     Inst *a = inst->refs[0];
     if (inst->op == OpBitcast && a->type == inst->type) return a;
     if (inst->op == OpConvertSToF || inst->op == OpConvertUToF) return drop_sign_casts(inst) ? inst : NULL;
-    if (!absorbs(inst, a, inst->op) || inst->flags & (FLAG_EXACT | FLAG_DECORATED)) return NULL;
+    if (!absorbs(inst, a, inst->op) || inst->flags & FLAG_EXACT) return NULL;
     Inst *source = ir_ref(a, 0);
-    if (!is_number(source) || !is_number(inst)) return NULL;
+    if (!width_of(source) || !width_of(inst)) return NULL;
     if (inst->op == OpBitcast) return fold_become(folder, inst, OpBitcast, REFS(source));
     // Widening loses nothing, so what follows it can start from the source.
     if (width_of(source) >= width_of(a)) return NULL;

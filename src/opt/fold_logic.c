@@ -3,6 +3,7 @@
 //     %n = OpSelect %int %c %1 %0
 //     %r = OpINotEqual %bool %n %0      =>   %c
 #include "opt/fold_rules.h"
+#include "spirv/spirv.h"
 
 // The comparison that gives the other answer, for a NaN too; OpNop for any other instruction.
 static uint32_t opposite_comparison(uint32_t op) {
@@ -80,8 +81,8 @@ Inst *fold_logical(Folder *folder, Inst *inst) {
 // A constant condition that differs between lanes is a shuffle.
 static Inst *select_lanes(Folder *folder, Inst *inst) {
     const uint32_t count = type_lanes(inst->type);
-    uint32_t lanes[MAX_LANES];
-    if (inst->type->op != OpTypeVector || count > MAX_LANES) return NULL;
+    uint32_t lanes[MAX_VECTOR_LANES];
+    if (inst->type->op != OpTypeVector || count > MAX_VECTOR_LANES) return NULL;
     for (uint32_t i = 0; i < count; i++) {
         const Inst *condition = constant_member(folder->module, inst->refs[0], i);
         uint64_t bits = 0;
@@ -113,7 +114,7 @@ Inst *fold_select(Folder *folder, Inst *inst) {
     if (b->op == OpSelect && ir_ref(b, 0) == condition)
         return fold_become(folder, inst, OpSelect, REFS(condition, a, ir_ref(b, 2)));
     // From SPIR-V 1.4 on, one condition can serve every lane.
-    if (folder->module->version >= 0x10400 && splat_scalar(condition))
+    if (folder->module->version >= SPIRV_VERSION(1, 4) && splat_scalar(condition))
         return fold_become(folder, inst, OpSelect, REFS(splat_scalar(condition), a, b));
     return condition->type == inst->type ? select_booleans(folder, inst) : NULL;
 }

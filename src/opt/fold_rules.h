@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-enum { MAX_LANES = 16 };
-
 // ---- Constants ----
 
 // A type with an encoding, such as bfloat16 or an 8-bit float, has other bits and another range.

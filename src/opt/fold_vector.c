@@ -80,10 +80,10 @@ typedef struct Plan {
     Module *module;
     Inst *type;
     uint32_t count;
-    Lane lanes[MAX_LANES];
+    Lane lanes[MAX_VECTOR_LANES];
     uint32_t op, ref_count, literal_count; // OpCopyObject when refs[0] is the whole answer
-    Inst *refs[MAX_LANES];
-    uint32_t literals[MAX_LANES];
+    Inst *refs[MAX_VECTOR_LANES];
+    uint32_t literals[MAX_VECTOR_LANES];
 } Plan;
 
 static bool set_form(Plan *plan, uint32_t op, uint32_t ref_count, uint32_t literal_count) {
@@ -97,7 +97,7 @@ static bool is_constant_lane(Lane lane) { return lane.scalar && is_constant(lane
 
 // The constant lanes in their places. One of them fills the rest, so that no new scalar is needed.
 static Inst *constant_lanes(const Plan *plan) {
-    Inst *members[MAX_LANES], *filler = NULL;
+    Inst *members[MAX_VECTOR_LANES], *filler = NULL;
     for (uint32_t i = 0; i < plan->count; i++)
         if (is_constant_lane(plan->lanes[i])) filler = plan->lanes[i].scalar;
     if (!filler) return constant_undef(plan->module, plan->type);
@@ -244,7 +244,7 @@ static NEVER_INLINE Inst *plan_again(Folder *folder, Inst *inst) {
     plan.module = folder->module;
     plan.type = inst->type;
     plan.count = type_lanes(inst->type);
-    if (plan.count - 2 > MAX_LANES - 2) return NULL;
+    if (plan.count - 2 > MAX_VECTOR_LANES - 2) return NULL;
     uint32_t gathers = 0;
     for (uint32_t i = 0; i < inst->ref_count && i < MAX_OPTIONAL_OPERANDS; i++)
         if (is_gather(inst->refs[i])) gathers |= 1U << i;

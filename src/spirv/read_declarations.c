@@ -81,8 +81,7 @@ static ALWAYS_INLINE void declare(Reader *reader, Inst *inst, uint32_t op, OpSha
     const bool is_type = shape.traits & SHAPE_DECLARES_TYPE;
     if (op == OpTypeVector && UNLIKELY(ir_literal(inst, 0) - 2 > MAX_VECTOR_LANES - 2))
         inst->op = OpTypeVectorIdEXT;
-    else
-        check_operands(reader, inst, op);
+    check_operands(reader, inst, op);
     if (op == OpConstantComposite) // so that a constant is known all the way down
         for (uint32_t i = 0; i < inst->ref_count; i++)
             if (!is_constant(inst->refs[i]) && inst->refs[i]->op != OpUndef) inst->op = OpSpecConstantComposite;
