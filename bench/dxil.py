@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import statistics
 import struct
 import tempfile
 from pathlib import Path
@@ -24,22 +25,28 @@ def bitcode_of(path: Path) -> bytes:
 
 
 def measure(path: Path, runs: int) -> list[float]:
+    """Each run follows one on an empty shader, so that a change in the machine's load moves both."""
     hone = [str(BUILD / "hone"), "deps", "--format=words"]
     commands = [["llvm-dis-14", "-o", os.devnull], hone, [*hone, "--policy=dxc"]]
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(bitcode_of(path))
-        file.flush()
-        return [min(cpu_milliseconds([*command, file.name]) for _ in range(runs)) for command in commands]
+    with tempfile.TemporaryDirectory() as folder:
+        empty, full = Path(folder, "empty.bc"), Path(folder, "full.bc")
+        empty.write_bytes(bitcode_of(SMALLEST))
+        full.write_bytes(bitcode_of(path))
+
+        def net(command: list[str]) -> float:
+            return -cpu_milliseconds([*command, str(empty)]) + cpu_milliseconds([*command, str(full)])
+
+        rounds = [[net(command) for command in commands] for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--runs", type=int, default=25, help="take the best of this many")
+    parser.add_argument("--runs", type=int, default=25, help="take the median of this many")
     arguments = parser.parse_args()
-    start_up = measure(SMALLEST, arguments.runs)
     for path in arguments.files:
-        peer, *own = (time - base for time, base in zip(measure(path, arguments.runs), start_up, strict=True))
+        peer, *own = measure(path, arguments.runs)
         results = (
             f"{policy} {time:.2f} ms ({peer / time:.1f}x)" if time > 0 else f"{policy} too quick to time"
             for policy, time in zip(("sound", "dxc"), own, strict=True)

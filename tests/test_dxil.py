@@ -193,6 +193,13 @@ def test_an_old_shader_is_called_that(part):
     assert "old DXBC shader" in refusal(bitcode.join_parts({"ISGN": bytes(8), part: bytes(8)}))
 
 
+def test_a_debug_intrinsic_must_have_its_type_even_if_nothing_calls_it():
+    module = bitcode.assemble("declare void @llvm.dbg.valuf(i32)\ndefine void @f() { ret void }\n" + SHADER_MODEL)
+    parsed = bitcode.parse(module).items[0]
+    parsed.blocks(bitcode.SYMBOLS)[0].items[0][-1] = ord("e")
+    assert "a debug intrinsic has the wrong type" in refusal(bitcode.encode(parsed))
+
+
 def test_other_files_of_the_same_families_are_explained():
     source = "define void @f() { ret void }\n"
     assert "has no DXIL part" in refusal(bitcode.join_parts({"RTS0": bytes(24)}))

@@ -240,6 +240,34 @@ def test_a_static_array_leaves_no_aggregate_values():
     assert "value " not in text
 
 
+def test_an_operand_is_followed_through_what_the_front_end_writes():
+    text = legalised(
+        """%copy = alloca [2 x V2]
+        %pair = alloca [2 x V2]
+        %exact = alloca V2, !dx.precise !2
+        %to = bitcast [2 x V2]* %copy to i8*
+        %from = bitcast [2 x V2]* %rows to i8*
+        call void @llvm.memcpy.p0i8.p0i8.i64(i8* %to, i8* %from, i64 16, i32 1, i1 false)
+        %row = getelementptr inbounds [2 x V2], [2 x V2]* %copy, i32 0, i32 1
+        %first = getelementptr inbounds [2 x V2], [2 x V2]* %pair, i32 0, i32 0
+        %next = getelementptr inbounds V2, V2* %first, i32 1
+        %second = getelementptr inbounds [2 x V2], [2 x V2]* %pair, i32 0, i32 1
+        store V2 %a, V2* %first
+        store V2 %b, V2* %next
+        store V2 %a, V2* %exact
+        %u = load V2, V2* %row
+        %v = load V2, V2* %second
+        %w = load V2, V2* %exact
+        eval V2 %u
+        eval V2 %v
+        eval V2 %w""",
+        "declare void @llvm.memcpy.p0i8.p0i8.i64(i8*, i8*, i64, i32, i1)",
+    )
+    assert evaluated(text) == ["3[1].0 3[1].1", "2.0 2.1", "1.0 1.1"]
+    assert "%exact = alloca" in text
+    assert not re.search(r"(load|store) \[", text)
+
+
 def test_a_static_variable_that_a_callee_changes_is_not_promoted():
     module = shader(
         "store V2 %a, V2* @kept\ncall void @change()\n%v = load V2, V2* @kept\neval V2 %v",

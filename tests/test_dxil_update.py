@@ -101,6 +101,15 @@ def test_dynamic_index_masks_are_set_and_cleared(everywhere):
     assert bitcode.parts(output)["PSV0"] == bitcode.parts(original)["PSV0"]
 
 
+@pytest.mark.parametrize("offset", [24, 25], ids=["stage", "view flag"])
+def test_a_psv0_part_that_disagrees_about_the_shader_is_refused(offset):
+    contents = bitcode.parts(VIEWID / "vs-stereo.dxil")
+    psv = bytearray(contents["PSV0"])
+    psv[4 + offset] ^= 1
+    result = hone("deps", "--update", "-", "-o", "-", stdin=bitcode.join_parts(contents | {"PSV0": psv}), status=2)
+    assert "the PSV0 part does not match" in result.stderr
+
+
 def test_a_psv0_part_of_another_shader_is_refused(tmp_path):
     contents = bitcode.parts(VIEWID / "vs-stereo.dxil") | {"PSV0": bitcode.parts(VIEWID / "vs-switch.dxil")["PSV0"]}
     output = tmp_path / "out.dxil"

@@ -48,29 +48,78 @@ static void note_layout(Module *module, Inst *declare) {
             ir_create(module, OpDxilMetadata, expression->type, REFS(type), LITERALS(ir_literal(expression, 0), index));
 }
 
+static void pin(Module *module, Edit *edit, Inst *root) {
+    if (root->op != OpVariable) return;
+    root->flags |= FLAG_VOLATILE;
+    VECTOR_PUSH(module->scratch, edit->pinned, root);
+}
+
+// The pointer into a variable or parameter that an operand of llvm.memcpy is a cast of, or NULL.
+static Inst *copied_pointer(const Inst *copy, uint32_t operand) {
+    const Inst *cast = operand < copy->ref_count ? ir_ref(copy, operand) : NULL;
+    if (!cast || cast->op != OpBitcast || !type_pointee(cast->type)) return NULL;
+    const Inst *root = pointer_root(ir_ref(cast, 0));
+    return root->op == OpVariable || root->op == OpFunctionParameter ? ir_ref(cast, 0) : NULL;
+}
+
+// DXC assigns a whole struct or array with llvm.memcpy, and has no load or store of one. Returns false for other code.
+static bool stand_in_for_copy(Module *module, Edit *edit, Inst *copy) {
+    if (copy->op != OpDxilIntrinsic || dxil_function(module, call_target(copy))->group != HL_COPY) return false;
+    Inst *to = copied_pointer(copy, 1), *from = copied_pointer(copy, 2);
+    if (!to || !from || to->type != from->type || !type_is_aggregate(type_pointee(to->type))) return false;
+    Inst *load = ir_emit_load(module, copy, from);
+    ir_emit_store(module, copy, to, load);
+    VECTOR_PUSH(module->scratch, edit->stand_ins, load);
+    VECTOR_PUSH(module->scratch, edit->stand_ins, load->next);
+    pin(module, edit, pointer_root(to));
+    pin(module, edit, pointer_root(from));
+    return true;
+}
+
+// DXC fills an array by stepping on from one element to the next: &a[0] + 1 becomes &a[1].
+static void fold_step(Module *module, Inst *step) {
+    const Inst *base = ir_ref(step, 0);
+    uint32_t index = 0, distance = 0;
+    if (step->ref_count != 2 || step->flags & FLAG_WAS_CONSTANT || !op_is_access_chain(base->op)) return;
+    const Inst *array = type_pointee(ir_ref(base, 0)->type);
+    if (base->ref_count != 2 || array->op != OpTypeArray || !constant_index(ir_ref(base, 1), &index) ||
+        !constant_index(ir_ref(step, 1), &distance) || (uint64_t)index + distance >= type_member_count(array))
+        return;
+    step->op = base->op;
+    step->refs[0] = ir_ref(base, 0);
+    step->refs[1] = constant_u32(module, index + distance);
+}
+
 Edit edit_begin(Module *module, Function *function) {
     cfg_prune(module, function);
     dxil_function(module, function)->edited = true;
     const bool keeps_precise = has_precise_markers(module);
-    const uint32_t marked = ir_new_mark(module), needed = ir_new_mark(module);
+    const uint32_t hidden = ir_new_mark(module), needed = ir_new_mark(module);
+    Edit edit = {.function = function, .first_id = module->next_id};
     FOR_EACH_INST(inst, function) {
         if (inst->op == OpDebugDeclare) note_layout(module, inst);
+        if (inst->op == OpInBoundsPtrAccessChain) fold_step(module, inst);
         if (inst->op == OpVariable && !keeps_precise && metadata_attached(module, inst, "dx.precise"))
-            inst->flags |= FLAG_VOLATILE;
+            pin(module, &edit, inst);
+        const bool is_copy = stand_in_for_copy(module, &edit, inst);
         for (uint32_t i = 0; i < inst->ref_count; i++) {
-            Inst *operand = ir_ref(inst, i);
-            if (operand->op == OpBitcast && operand->mark != needed)
-                operand->mark = inst->op == OpDxilLifetime ? marked : needed;
+            Inst *cast = ir_ref(inst, i);
+            if (cast->op != OpBitcast || cast->mark == needed) continue;
+            const bool hides = is_copy ? i <= 2 : inst->op == OpDxilLifetime && ir_ref(cast, 0)->op == OpVariable;
+            cast->mark = hides ? hidden : needed;
         }
     }
-    Edit edit = {.function = function, .first_id = module->next_id};
     FOR_EACH_INST(cast, function) {
-        if (cast->mark != marked || ir_ref(cast, 0)->op != OpVariable) continue;
+        if (cast->mark != hidden) continue;
         VECTOR_PUSH(module->scratch, edit.casts, cast);
         VECTOR_PUSH(module->scratch, edit.casts, ir_ref(cast, 0));
         cast->refs[0] = constant_undef(module, ir_ref(cast, 0)->type);
     }
     return edit;
+}
+
+void edit_unpin(const Edit *edit) {
+    for (uint32_t i = 0; i < edit->pinned.count; i++) edit->pinned.items[i]->flags &= (uint16_t)~FLAG_VOLATILE;
 }
 
 // ---- Debug values ----
@@ -200,6 +249,7 @@ static void lower(Module *module, Inst *made) {
 }
 
 void edit_end(Module *module, const Edit *edit) {
+    for (uint32_t i = 0; i < edit->stand_ins.count; i++) ir_remove(edit->stand_ins.items[i]);
     for (uint32_t i = 0; i < edit->casts.count; i += 2) {
         Inst *cast = edit->casts.items[i], *pointer = edit->casts.items[i + 1];
         if (ir_is_live(pointer))

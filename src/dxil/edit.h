@@ -12,8 +12,10 @@
 
 typedef struct Edit {
     Function *function;
-    uint32_t first_id; // of the instructions made since
-    InstVector casts;  // pairs of a bitcast that only lifetime markers use, and its pointer
+    uint32_t first_id;    // of the instructions made since
+    InstVector casts;     // pairs of a bitcast that only lifetime markers and copies use, and its pointer
+    InstVector stand_ins; // the load and the store that say what each copy does
+    InstVector pinned;    // variables that must stay, and are volatile for that
 } Edit;
 
 // Keeps promote away from each static variable that more than entry points can see.
@@ -21,6 +23,7 @@ void pin_shared_statics(Module *module);
 
 // The scratch arena must not be released between these two, and no edge may change.
 Edit edit_begin(Module *module, Function *function);
+void edit_unpin(const Edit *edit); // lets the code that only reads see through the pinned variables
 void edit_end(Module *module, const Edit *edit);
 
 #endif

@@ -121,8 +121,8 @@ static Evaluations list_evaluations(Module *module, const Function *function) {
 
 static _Noreturn void fail_too_early(Module *module, const Inst *call) {
     ir_fail_at(module, call, HONE_ERROR_UNSUPPORTED,
-               "the operand to interpolate passes through a call; run hone in place of DXC's "
-               "hlsl-dxil-legalize-eval-operations, when it has inlined functions and lowered matrices and copies");
+               "the operand to interpolate passes through a call or a matrix; run hone in place of DXC's "
+               "hlsl-dxil-legalize-eval-operations, when it has inlined functions and lowered matrices");
 }
 
 // Is an origin one that DXC's earlier passes would have seen through?
@@ -208,9 +208,10 @@ static void rebuild_operand(Module *module, const Evaluation *evaluation) {
 
 static void legalize_evaluations(Module *module, Function *function) {
     const ArenaMark start = arena_mark(module->scratch);
-    if (function->is_entry_point) mark_inputs(module, function);
     const Edit edit = edit_begin(module, function);
+    if (function->is_entry_point) mark_inputs(module, function);
     promote_interpolants(module, function, function->is_entry_point, interpolant_of, is_input);
+    edit_unpin(&edit);
     const Evaluations evaluations = list_evaluations(module, function);
     Tracer tracer = tracer_create(module, function, function->is_entry_point);
     for (uint32_t i = 0; i < evaluations.count; i++) trace_evaluation(&tracer, &evaluations.items[i]);

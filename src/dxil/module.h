@@ -48,6 +48,7 @@ typedef enum HighLevelGroup {
     HL_INTRINSIC,     // a function of HLSL's library
     HL_MATRIX_ACCESS, // reads a matrix as a vector, or points at some of its elements
     HL_PRECISE_MARKER,
+    HL_COPY, // llvm.memcpy
 } HighLevelGroup;
 
 // What the attributes of a function promise.

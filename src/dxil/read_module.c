@@ -187,6 +187,7 @@ static HighLevelGroup group_for(const char *name) {
                                                   "dx.hl.subscript.colMajor", "dx.hl.subscript.rowMajor"};
     for (size_t i = 0; i < COUNT_OF(matrix_accesses); i++)
         if (starts_with(name, matrix_accesses[i])) return HL_MATRIX_ACCESS;
+    if (starts_with(name, "llvm.memcpy.")) return HL_COPY;
     if (starts_with(name, "dx.hl.op.")) return HL_INTRINSIC;
     return starts_with(name, "dx.attribute.precise.") ? HL_PRECISE_MARKER : HL_OTHER;
 }
