@@ -215,25 +215,26 @@ bool is_terminal(FILE *stream) {
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
 
 // Faulting in small pages takes longer than the work on all but a small module. The heap starts part of the way into a
-// huge page, so the first blocks that are not small come from a whole one, and are never given back.
-enum { HUGE_PAGE = 2 << 20 };
+// huge page, so after the first SMALL_WORK bytes, blocks come from a whole one. They are never given back.
+enum { SMALL_WORK = 128 << 10, HUGE_PAGE = 2 << 20 };
 static char first_blocks[2 * HUGE_PAGE];
 
 static void *allocate_first(size_t size) {
-    static atomic_size_t taken;
+    static atomic_size_t asked;
     const size_t padded = (size + 63) & ~(size_t)63;
-    if (size > HUGE_PAGE / 2 || taken + padded > HUGE_PAGE) return NULL;
-    const size_t offset = atomic_fetch_add(&taken, padded);
+    if (size > HUGE_PAGE / 2 || asked + padded > HUGE_PAGE) return NULL;
+    const size_t offset = atomic_fetch_add(&asked, padded), end = offset + padded;
+    if (end <= SMALL_WORK || end > HUGE_PAGE) return NULL;
     char *page = first_blocks + (0 - (uintptr_t)first_blocks) % HUGE_PAGE;
-    if (!offset) madvise(page, HUGE_PAGE, MADV_HUGEPAGE);
-    return offset + padded <= HUGE_PAGE ? page + offset : NULL;
+    if (offset <= SMALL_WORK) madvise(page, HUGE_PAGE, MADV_HUGEPAGE);
+    return page + offset;
 }
 
 // After that, the heap is given room ahead of a context that grows, and that is offered huge pages.
 static void *allocate_ahead(void *user, size_t size) {
-    enum { MEDIUM_BLOCK = 64 << 10, LARGE_BLOCK = 256 << 10, ROOM_AHEAD = 4 << 20, LARGEST_IN_HEAP = 32 << 20 };
+    enum { LARGE_BLOCK = 256 << 10, ROOM_AHEAD = 4 << 20, LARGEST_IN_HEAP = 32 << 20 };
     (void)user;
-    char *memory = size >= MEDIUM_BLOCK ? allocate_first(size) : NULL;
+    char *memory = allocate_first(size);
     if (memory) return memory;
     if (size < LARGE_BLOCK) return malloc(size);
     mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
