@@ -9,6 +9,9 @@
 // and hone_depends reads it. For the variable and the path behind each scalar, see Interface.ports.
 hone_entry_point deps_analyse(Module *module, const Queries *queries, Interface *interface, hone_policy policy);
 
+// Makes the graph that DXC follows.
+void dxc_edges_build(Survey *survey);
+
 // Each has a graph: the real dependences, and those that DXC follows.
 typedef enum Rules { RULES_REAL, RULES_DXC, RULES_COUNT } Rules;
 

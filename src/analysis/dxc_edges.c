@@ -5,9 +5,8 @@
 //     a call     on the callee's returns, while a parameter depends on nothing
 //     a phi      on the branches around a block chosen for each constant input, and on none for other inputs
 //     an output  on the stored value and the branches around the store, but not on its row
+#include "analysis/deps.h"
 #include "analysis/digraph.h"
-#include "analysis/survey.h"
-#include "ir/types.h"
 
 // Which input of the current phi a block stands for.
 typedef struct Claim {

@@ -68,7 +68,4 @@ typedef struct Reached {
 // Also notes those that it indexes dynamically.
 Reached survey_reach(Survey *survey, const Access *access);
 
-// Makes the graph that DXC follows.
-void dxc_edges_build(Survey *survey);
-
 #endif

@@ -7,8 +7,7 @@
 // Equal trees are equal values, which is how a join knows that it has nothing to choose.
 //
 // The elements of a long array share one subtree, or if they are scalars a few in turn, and a type that is huge or
-// deeply nested is one scalar. That bounds the cost of an index chosen at run time, and the depth of the recursion
-// here.
+// deeply nested is one scalar. That bounds the cost of an index chosen at run time, and the recursion here.
 #ifndef HONE_ANALYSIS_TREE_H
 #define HONE_ANALYSIS_TREE_H
 

@@ -12,26 +12,21 @@ static void start_state(hone_view_state *state, hone_stage stage, int uses_view)
     if (stage == HONE_STAGE_GEOMETRY) state->table_count = 4;
 }
 
-uint32_t view_table_of(const hone_entry_point *entry_point, const hone_scalar *scalar) {
-    const hone_element *element = &entry_point->elements[scalar->element];
-    if (scalar->packed == HONE_NONE) return HONE_NONE;
-    if (entry_point->stage == HONE_STAGE_GEOMETRY) return element->is_output ? element->stream : 0;
-    return element->per_patch != 0;
-}
+static bool has_patch_inputs(hone_stage stage, uint32_t table) { return stage == HONE_STAGE_DOMAIN && table == 1; }
 
-// Is the scalar among the inputs or outputs of the table?
-static bool is_in_table(const hone_entry_point *entry_point, const hone_scalar *scalar, uint32_t table) {
-    const bool patch_inputs = view_table_has_patch_inputs(entry_point->stage, table);
-    const uint32_t own = view_table_of(entry_point, scalar);
-    if (entry_point->elements[scalar->element].is_output) return own == (patch_inputs ? 0 : table);
-    return own == patch_inputs;
+bool view_table_has(const hone_entry_point *entry_point, const hone_scalar *scalar, uint32_t table) {
+    const hone_element *element = &entry_point->elements[scalar->element];
+    const bool per_patch = element->per_patch != 0, patch_inputs = has_patch_inputs(entry_point->stage, table);
+    if (scalar->packed == HONE_NONE) return false;
+    if (entry_point->stage == HONE_STAGE_GEOMETRY) return !element->is_output || element->stream == table;
+    return per_patch == (element->is_output ? table == 1 && !patch_inputs : patch_inputs);
 }
 
 // Returns false if a scalar lies past the end.
 static bool count_scalars(const hone_entry_point *entry_point, const hone_scalar *scalars, uint32_t count,
                           uint32_t table, uint32_t *end) {
     for (uint32_t i = 0; i < count; i++)
-        if (is_in_table(entry_point, &scalars[i], table) && scalars[i].packed >= *end) *end = scalars[i].packed + 1;
+        if (view_table_has(entry_point, &scalars[i], table) && scalars[i].packed >= *end) *end = scalars[i].packed + 1;
     return *end <= HONE_VIEW_SCALARS;
 }
 
@@ -44,15 +39,15 @@ hone_status hone_view_state_of(const hone_entry_point *entry_point, hone_view_st
             start_state(state, entry_point->stage, entry_point->uses_view);
             return HONE_ERROR_UNSUPPORTED;
         }
-        const bool has_view = state->uses_view && !view_table_has_patch_inputs(state->stage, index);
+        const bool has_view = state->uses_view && !has_patch_inputs(state->stage, index);
         for (uint32_t output = 0; output < entry_point->output_count; output++) {
-            if (!is_in_table(entry_point, &entry_point->outputs[output], index)) continue;
+            if (!view_table_has(entry_point, &entry_point->outputs[output], index)) continue;
             const uint32_t word = entry_point->outputs[output].packed / 32,
                            bit = 1U << entry_point->outputs[output].packed % 32;
             if (has_view && hone_depends(entry_point, output, HONE_VIEW_INDEX)) table->view[word] |= bit;
             for (uint32_t input = 0; input < entry_point->input_count; input++)
                 if (hone_depends(entry_point, output, input) &&
-                    is_in_table(entry_point, &entry_point->inputs[input], index))
+                    view_table_has(entry_point, &entry_point->inputs[input], index))
                     table->reached[entry_point->inputs[input].packed][word] |= bit;
         }
     }
@@ -67,7 +62,7 @@ size_t hone_view_state_serialize(const hone_view_state *state, uint32_t words[HO
     for (uint32_t index = 0; index < state->table_count && index < 4; index++) {
         const hone_view_table *table = &state->tables[index];
         if (table->input_count > HONE_VIEW_SCALARS || table->output_count > HONE_VIEW_SCALARS) return 0;
-        const bool patch_inputs = view_table_has_patch_inputs(state->stage, index);
+        const bool patch_inputs = has_patch_inputs(state->stage, index);
         const uint32_t width = mask_words(table->output_count);
         words[count++] = patch_inputs ? table->input_count : table->output_count;
         for (uint32_t i = 0; state->uses_view && !patch_inputs && i < width; i++) words[count++] = table->view[i];
@@ -86,7 +81,7 @@ hone_status hone_view_state_deserialize(const uint32_t *words, size_t count, hon
     uint32_t index = 0;
     for (; index < state->table_count && at < count; index++) {
         hone_view_table *table = &state->tables[index];
-        const bool patch_inputs = view_table_has_patch_inputs(stage, index), has_view = uses_view && !patch_inputs;
+        const bool patch_inputs = has_patch_inputs(stage, index), has_view = uses_view && !patch_inputs;
         table->input_count = patch_inputs ? words[at] : words[0];
         table->output_count = patch_inputs ? words[1] : words[at];
         at++;

@@ -6,12 +6,7 @@
 
 #include <stdbool.h>
 
-// The table whose outputs, or inputs, include this scalar; HONE_NONE if none does. An input that is not per patch is
-// in every table that view_table_has_patch_inputs denies.
-uint32_t view_table_of(const hone_entry_point *entry_point, const hone_scalar *scalar);
-
-static inline bool view_table_has_patch_inputs(hone_stage stage, uint32_t table) {
-    return stage == HONE_STAGE_DOMAIN && table == 1;
-}
+// Is the scalar among the inputs or outputs of the table?
+bool view_table_has(const hone_entry_point *entry_point, const hone_scalar *scalar, uint32_t table);
 
 #endif

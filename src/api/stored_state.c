@@ -55,12 +55,10 @@ typedef struct Comparison {
 
 static const char *scalar_name(const Comparison *comparison, bool is_output, uint32_t table, uint32_t packed) {
     const hone_entry_point *entry_point = &comparison->answer.entry_point;
-    const bool patch_inputs = view_table_has_patch_inputs(entry_point->stage, table);
-    const uint32_t own = is_output ? patch_inputs ? 0 : table : patch_inputs;
     const hone_scalar *scalars = is_output ? entry_point->outputs : entry_point->inputs;
     Text name = {0};
     for (uint32_t i = 0; i < (is_output ? entry_point->output_count : entry_point->input_count) && !name.items; i++)
-        if (scalars[i].packed == packed && view_table_of(entry_point, &scalars[i]) == own)
+        if (scalars[i].packed == packed && view_table_has(entry_point, &scalars[i], table))
             text_append(comparison->module->arena, &name, "%s ", scalars[i].name);
     text_append(comparison->module->arena, &name, "(%s %u", is_output ? "output" : "input", packed);
     text_append(comparison->module->arena, &name,
