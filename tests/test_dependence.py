@@ -200,6 +200,38 @@ def test_side_effects_have_causes_too():
     assert set(entry_point["side_effects"]["inputs"]) == {"a.x", "i", "b.y"}
 
 
+def test_the_view_index_may_be_a_member_of_a_block():
+    module = assemble("""
+        OpCapability Shader
+        OpCapability MultiView
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %in %o
+        OpName %o "o"
+        OpDecorate %o Location 0
+        OpDecorate %Block Block
+        OpMemberDecorate %Block 0 BuiltIn VertexIndex
+        OpMemberDecorate %Block 1 BuiltIn ViewIndex
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 1
+        %pair = OpTypeVector %int 2
+        %entry = OpTypeFunction %void
+        %Block = OpTypeStruct %int %int
+        %In = OpTypePointer Input %Block
+        %Out = OpTypePointer Output %pair
+        %in = OpVariable %In Input
+        %o = OpVariable %Out Output
+        %main = OpFunction %void None %entry
+        %start = OpLabel
+        %both = OpLoad %Block %in
+        %vertex = OpCompositeExtract %int %both 0
+        %view = OpCompositeExtract %int %both 1
+        %result = OpCompositeConstruct %pair %vertex %view
+        OpStore %o %result
+        OpReturn
+        OpFunctionEnd""")
+    assert sources(module) == {"o.x": {"VertexIndex"}, "o.y": {"view"}}
+
+
 def test_a_pointer_chosen_at_run_time_reaches_both_buffers():
     module = assemble("""
         OpCapability Shader

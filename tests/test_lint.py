@@ -39,6 +39,7 @@ HEAD = """#version 460
 #extension GL_KHR_shader_subgroup_shuffle : require
 #extension GL_KHR_shader_subgroup_shuffle_relative : require
 #extension GL_KHR_shader_subgroup_clustered : require
+#extension GL_AMD_texture_gather_bias_lod : require
 #extension GL_NV_shader_texture_footprint : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_demote_to_helper_invocation : require
@@ -67,6 +68,8 @@ def fragment(body: str, *flags: str) -> bytes:
         ("for (int i = 0; i < count; i++) { o.y = slope(o.x); o.x = WAVE; }", "'s argument"),
         ("gl_TextureFootprint2DNV f; o.x = float(textureFootprintNV(t, vec2(WAVE), 1, true, f));", "'s coordinate"),
         ("gl_TextureFootprint2DNV f; o.x = float(textureFootprintLodNV(t, vec2(WAVE), 0, 1, true, f));", None),
+        ("o = textureGather(t, vec2(WAVE), 0, 1.0);", "'s coordinate"),
+        ("o = textureGather(t, vec2(WAVE), 0);", None),
         ("o = texture(layers, vec3(uv, WAVE), WAVE);", None),
         ("o = textureGrad(t, vec2(WAVE), uv, uv) + textureLod(t, vec2(WAVE), 0);", None),
         ("o.x = slope(subgroupQuadSwapDiagonal(uv.x)) + WAVE;", None),

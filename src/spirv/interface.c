@@ -8,7 +8,7 @@ enum { MOST_SCALARS = 4096, DEEPEST_INTERFACE = 16 };
 typedef struct Lister {
     Module *module;
     Interface interface;
-    const Inst *variable;
+    Inst *variable;
     ScalarVector *scalars;
     VECTOR(Literals) paths; // of the variable's scalars
     uint32_t path[DEEPEST_INTERFACE + 1];
@@ -113,6 +113,15 @@ static bool is_per_primitive(const Lister *lister, uint32_t built_in) {
     return lister->interface.stage == HONE_STAGE_MESH && is_indices;
 }
 
+static void list_view(Lister *lister) {
+    Arena *arena = lister->module->arena;
+    const Literals path = {arena_copy(arena, lister->path, lister->depth * sizeof(uint32_t)), lister->depth};
+    const Literals *paths = arena_copy(arena, &path, sizeof(path));
+    VECTOR_PUSH(arena, lister->interface.ports,
+                (Port){.kind = PORT_VIEW, .count = 1, .variable = lister->variable, .paths = paths});
+    lister->interface.uses_view = true;
+}
+
 // `block` is NULL when the element is the whole variable.
 static void list_element(Lister *lister, Inst *type, const Inst *block, uint32_t member) {
     Module *module = lister->module;
@@ -122,6 +131,10 @@ static void list_element(Lister *lister, Inst *type, const Inst *block, uint32_t
     if (built_in != HONE_NONE || either_value(lister, block, member, DecorationIndex, 0)) lister->location = HONE_NONE;
     lister->component = either_value(lister, block, member, DecorationComponent, 0) % 4;
     const bool is_output = lister->scalars == &interface->outputs;
+    if (built_in == BuiltInViewIndex && !is_output) {
+        list_view(lister);
+        return;
+    }
     const hone_element element = {
         .name = copy_name(lister),
         .is_output = is_output,
@@ -174,13 +187,6 @@ static void list_variable(Lister *lister, Inst *variable, bool is_output) {
     Module *module = lister->module;
     Interface *interface = &lister->interface;
     lister->variable = variable;
-    if (either_value(lister, NULL, 0, DecorationBuiltIn, HONE_NONE) == BuiltInViewIndex && !is_output) {
-        static const Literals whole = {NULL, 0};
-        VECTOR_PUSH(module->arena, interface->ports,
-                    (Port){.kind = PORT_VIEW, .count = 1, .variable = variable, .paths = &whole});
-        interface->uses_view = true;
-        return;
-    }
     Inst *type = type_pointee(variable->type);
     lister->scalars = is_output ? &interface->outputs : &interface->inputs;
     lister->paths.count = lister->depth = 0;

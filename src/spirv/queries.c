@@ -109,10 +109,16 @@ static bool is_subpass_input(const Inst *image) {
     return image->type->op == OpTypeImage && ir_literal(image->type, 0) == DimSubpassData;
 }
 
+static bool has_image_operand(const Inst *inst, uint32_t mask) {
+    return inst->literal_count && ir_literal(inst, 0) & mask;
+}
+
 static uint32_t what_it_does(const Module *module, const Inst *inst) {
     const uint32_t op = inst->op;
     if (op_has(op, TRAIT_GRADIENT)) return DOES_GRADIENT | (op >= OpDPdx && op <= OpFwidthCoarse ? DOES_LANEWISE : 0);
     if (op == OpGroupNonUniformBallotBitCount && ir_literal(inst, 0) != GroupOperationReduce) return DOES_DIFFER;
+    if ((op == OpImageGather || op == OpImageSparseGather) && has_image_operand(inst, ImageOperandsBias))
+        return DOES_GRADIENT;
     if (op_has(op, TRAIT_NUMBERED)) return shared_op_does(op);
     if (op_has(op, TRAIT_SUBGROUP) || is_other_group_operation(op)) return subgroup_does(inst);
     if (op_has(op, TRAIT_ATOMIC))
@@ -139,7 +145,7 @@ static uint32_t what_it_does(const Module *module, const Inst *inst) {
     case OpDepthAttachmentReadEXT:
     case OpStencilAttachmentReadEXT: return READS_ATTACHMENT;
     case OpImageSampleFootprintNV:
-        return inst->literal_count && ir_literal(inst, 0) & (ImageOperandsLod | ImageOperandsGrad) ? 0 : DOES_GRADIENT;
+        return has_image_operand(inst, ImageOperandsLod | ImageOperandsGrad) ? 0 : DOES_GRADIENT;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR: return extended_does(module, inst);
     default: break;
