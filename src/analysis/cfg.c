@@ -1,71 +1,81 @@
 #include "analysis/cfg.h"
 
-// A block with its structural edges, copied out of its instructions so that only the search has to visit those.
+// A block with its structural edges: the real ones, the continue target, the merge block.
 typedef struct Node {
     Block *block;
-    uint32_t first_edge, real_edges;
+    uint32_t first_edge, real_end, end; // in Graph.edges. The search counts `end` down.
+    uint32_t parent;                    // in the search, or NOT_ORDERED before it comes here
 } Node;
 
 typedef struct Graph {
-    VECTOR(Node) postorder;
-    BlockVector edges; // of each node: the real ones, the continue target, the merge block
+    Node *nodes;
+    WordVector edges; // each is the number of a node
+    uint32_t *order;  // the same
+    uint32_t count, visit;
 } Graph;
 
-typedef struct Visit {
-    Node node;
-    uint32_t edges_left;
-} Visit;
-
-static ALWAYS_INLINE Visit enter(Arena *scratch, Graph *graph, Block *block, uint32_t visit) {
-    const Inst *terminator = block->last;
-    const uint32_t first = terminator_first_target(terminator);
-    const Node node = {block, graph->edges.count, terminator->ref_count - first};
-    VECTOR_RESERVE(scratch, graph->edges, node.real_edges + 2);
-    Block **edge = graph->edges.items + graph->edges.count;
-    for (uint32_t i = first; i < terminator->ref_count; i++) *edge++ = ir_ref(terminator, i)->block;
-    if (block_is_loop(block)) *edge++ = block_continue(block);
-    if (block->merge) *edge++ = block_merge(block);
-    graph->edges.count = (uint32_t)(edge - graph->edges.items);
-    for (uint32_t i = node.first_edge; i < graph->edges.count; i++) PREFETCH(graph->edges.items[i]->last);
-    block->visit = visit;
-    return (Visit){node, graph->edges.count - node.first_edge};
+static ALWAYS_INLINE uint32_t node_of(Graph *graph, Block *block) {
+    if (block->visit == graph->visit) return block->index;
+    PREFETCH(block->last);
+    PREFETCH(block->merge);
+    block->visit = graph->visit;
+    graph->nodes[graph->count].block = block;
+    return block->index = graph->count++;
 }
 
-// Edges are taken from the last to the first: the merge, the continue target, then the real ones backwards.
-static Graph search(Module *module, const Function *function) {
+// Copies the edges out of the code. Breadth first is about the order of memory, whereas the search would jump about.
+static Graph gather(Module *module, const Function *function) {
     Arena *scratch = module->scratch;
-    const uint32_t visit = ir_new_mark(module);
-    const uint32_t guess = function->order.count + function->blocks.count + 8;
-    Graph graph = {0};
-    VECTOR(Visit) stack = {0};
-    VECTOR_START(scratch, graph.postorder, guess);
-    VECTOR_START(scratch, graph.edges, 2 * guess);
-    VECTOR_START(scratch, stack, guess);
-    for (Visit top = enter(scratch, &graph, function->entry, visit);;) {
-        if (top.edges_left) {
-            Block *next = graph.edges.items[top.node.first_edge + --top.edges_left];
-            if (next->visit == visit) continue;
-            VECTOR_PUSH(scratch, stack, top);
-            top = enter(scratch, &graph, next, visit);
+    Graph graph = {ARENA_ARRAY(scratch, Node, module->block_count), .visit = ir_new_mark(module)};
+    VECTOR_START(scratch, graph.edges, 2 * module->block_count + 2);
+    node_of(&graph, function->entry);
+    for (uint32_t i = 0; i < graph.count; i++) {
+        Block *block = graph.nodes[i].block;
+        const Inst *terminator = block->last;
+        VECTOR_RESERVE(scratch, graph.edges, terminator->ref_count + 2U);
+        uint32_t *edges = graph.edges.items, end = graph.edges.count;
+        for (uint32_t k = terminator_first_target(terminator); k < terminator->ref_count; k++)
+            edges[end++] = node_of(&graph, ir_ref(terminator, k)->block);
+        const uint32_t real_end = end;
+        if (block_is_loop(block)) edges[end++] = node_of(&graph, block_continue(block));
+        if (block->merge) edges[end++] = node_of(&graph, block_merge(block));
+        graph.nodes[i] = (Node){block, graph.edges.count, real_end, end, NOT_ORDERED};
+        graph.edges.count = end;
+    }
+    graph.order = ARENA_ARRAY(scratch, uint32_t, graph.count);
+    return graph;
+}
+
+// Depth first. Edges are taken from the last to the first: the merge, the continue target, the real ones backwards.
+static void search(const Graph *graph) {
+    graph->nodes[0].parent = 0;
+    for (uint32_t at = 0, left = graph->count; left;) {
+        Node *node = &graph->nodes[at];
+        if (node->end == node->first_edge) {
+            graph->order[--left] = at;
+            at = node->parent;
             continue;
         }
-        VECTOR_PUSH(scratch, graph.postorder, top.node);
-        if (!stack.count) return graph;
-        top = VECTOR_POP(stack);
+        const uint32_t next = graph->edges.items[--node->end];
+        if (graph->nodes[next].parent != NOT_ORDERED) continue;
+        graph->nodes[next].parent = at;
+        at = next;
     }
 }
 
-static void order_blocks(Module *module, Function *function, const Graph *graph) {
+static void forget_order(Function *function) {
     for (uint32_t i = 0; i < function->order.count; i++) {
         function->order.items[i]->index = NOT_ORDERED;
         function->order.items[i]->reachable = false;
     }
-    const uint32_t count = graph->postorder.count;
     function->order.count = 0;
-    VECTOR_RESERVE(module->arena, function->order, count);
-    function->order.count = count;
-    for (uint32_t i = 0; i < count; i++) {
-        Block *block = function->order.items[i] = graph->postorder.items[count - 1 - i].block;
+}
+
+static void order_blocks(Module *module, Function *function, const Graph *graph) {
+    VECTOR_RESERVE(module->arena, function->order, graph->count);
+    function->order.count = graph->count;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        Block *block = function->order.items[i] = graph->nodes[graph->order[i]].block;
         block->function = function;
         block->index = i;
         block->pred_count = 0;
@@ -82,10 +92,10 @@ _Noreturn static void fail_structure(Module *module, const Block *block, const c
 // Returns whether any edge leads backwards.
 static bool count_predecessors(Module *module, const Graph *graph) {
     bool has_cycle = false;
-    for (uint32_t i = graph->postorder.count; i-- > 0;) {
-        const Node node = graph->postorder.items[i];
-        for (uint32_t k = 0; node.block->reachable && k < node.real_edges; k++) {
-            Block *successor = graph->edges.items[node.first_edge + k];
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const Node node = graph->nodes[graph->order[i]];
+        for (uint32_t k = node.first_edge; node.block->reachable && k < node.real_end; k++) {
+            Block *successor = graph->nodes[graph->edges.items[k]].block;
             if (successor->index <= node.block->index) {
                 has_cycle = true;
                 if (!successor->reachable) fail_structure(module, successor, "is entered from outside its construct");
@@ -107,10 +117,10 @@ static void list_predecessors(Module *module, Function *function, const Graph *g
         storage += block->pred_count;
         block->pred_count = 0;
     }
-    for (uint32_t i = graph->postorder.count; i-- > 0;) {
-        const Node node = graph->postorder.items[i];
-        for (uint32_t k = 0; node.block->reachable && k < node.real_edges; k++) {
-            Block *successor = graph->edges.items[node.first_edge + k];
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const Node node = graph->nodes[graph->order[i]];
+        for (uint32_t k = node.first_edge; node.block->reachable && k < node.real_end; k++) {
+            Block *successor = graph->nodes[graph->edges.items[k]].block;
             if (!successor->pred_count || successor->preds[successor->pred_count - 1] != node.block)
                 successor->preds[successor->pred_count++] = node.block;
         }
@@ -178,7 +188,7 @@ static void find_constructs(Module *module, const Function *function) {
     Block *open = NULL;
     const Block *end = NULL; // its merge block
     for (uint32_t i = 0; i < function->order.count; i++) {
-        Block *block = function->order.items[i];
+        Block *block = cfg_visit(function->order, i);
         ASSUME(block);
         block->is_merge = open && block == end;
         if (block->is_merge) {
@@ -205,7 +215,9 @@ static void find_constructs(Module *module, const Function *function) {
 
 void cfg_compute(Module *module, Function *function) {
     const ArenaMark scratch = arena_mark(module->scratch);
-    const Graph graph = search(module, function);
+    forget_order(function);
+    const Graph graph = gather(module, function);
+    search(&graph);
     order_blocks(module, function, &graph);
     const bool has_cycle = count_predecessors(module, &graph);
     list_predecessors(module, function, &graph);

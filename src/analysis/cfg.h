@@ -16,6 +16,13 @@ static inline void cfg_update(Module *module, Function *function) {
     if (!function->cfg_valid) cfg_compute(module, function);
 }
 
+// A block of the order, for a walk that looks only at the ends of blocks. It asks for those that the walk will come to.
+static ALWAYS_INLINE Block *cfg_visit(BlockVector order, uint32_t index) {
+    enum { DISTANCE = 16 };
+    if (index + DISTANCE < order.count) block_prefetch(order.items[index + DISTANCE]);
+    return order.items[index];
+}
+
 // Both blocks must be reachable. A block dominates itself.
 static inline bool block_dominates(const Block *above, const Block *below) {
     return below->dom_first - above->dom_first < above->dom_end - above->dom_first;

@@ -11,7 +11,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
-#define PREFETCH(address) __builtin_prefetch(address)
+#define PREFETCH(address) __builtin_prefetch((const void *)(address)) // NOLINT(performance-no-int-to-ptr)
 #define ASSUME(invariant) ((invariant) ? (void)0 : __builtin_unreachable())
 #else
 #define PRINTF_LIKE(format_index, first_index)

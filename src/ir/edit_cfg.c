@@ -126,7 +126,7 @@ void cfg_prune(Module *module, Function *function) {
     cfg_update(module, function);
     if (function->is_pruned) return;
     for (uint32_t i = 0; i < function->order.count; i++) {
-        Block *block = function->order.items[i];
+        Block *block = cfg_visit(function->order, i);
         if (block->reachable) {
             for (const Inst *phi = block->first; phi->op == OpPhi; phi = phi->next)
                 if (phi_count(phi) != block->pred_count) drop_dead_inputs(module, block);

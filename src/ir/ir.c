@@ -56,21 +56,30 @@ Function *function_create(Module *module, Inst *inst) {
     return function;
 }
 
-Block *block_for_label(Module *module, Function *function, Inst *label) {
-    if (!module->spare_block_count) {
-        module->spare_block_count = module->block_count < 2048 ? module->block_count / 4 + 1 : 512;
-        module->spare_blocks = ARENA_ARRAY(module->arena, Block, module->spare_block_count);
+static void *take_from_block_pool(Module *module, uint32_t size) {
+    if (module->block_pool_room < size) {
+        module->block_pool_room = (module->block_count < 512 ? module->block_count / 4 + 1 : 128) * size;
+        module->block_pool = arena_alloc(module->arena, module->block_pool_room);
     }
-    module->spare_block_count--;
+    module->block_pool_room -= size;
+    module->block_pool += size;
+    return module->block_pool - size;
+}
+
+static Block *start_block(Module *module, Block *block, Function *function, Inst *label) {
     module->block_count++;
-    Block *block = module->spare_blocks++;
     *block = (Block){.label = label, .function = function, .index = NOT_ORDERED};
-    label->block = block;
-    return block;
+    return label->block = block;
+}
+
+Block *block_for_label(Module *module, Function *function, Inst *label) {
+    return start_block(module, take_from_block_pool(module, sizeof(Block)), function, label);
 }
 
 Block *block_create(Module *module, Function *function) {
-    return block_for_label(module, function, ir_allocate(module, OpLabel, NULL, 0, 0));
+    Inst *label = take_from_block_pool(module, sizeof(Inst) + sizeof(Block));
+    *label = (Inst){.type = module->no_type, .op = OpLabel, .id = module->next_id++};
+    return start_block(module, (Block *)(label + 1), function, label);
 }
 
 void ir_fail_operand_count(Module *module) {

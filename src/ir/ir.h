@@ -166,8 +166,8 @@ struct Module {
     VECTOR(Annotation) annotations; // entry 0 is unused
     VECTOR(Location) locations;     // entry 0 is unused
 
-    Block *spare_blocks; // blocks are kept together, since many walks visit nothing else
-    uint32_t spare_block_count, block_count;
+    char *block_pool; // blocks and their labels are kept together, since many walks visit little else
+    uint32_t block_pool_room, block_count;
     Inst *no_type;
     Inst **interned; // open hash table of types and constants
     uint32_t interned_count, interned_mask;
@@ -190,6 +190,21 @@ static inline bool is_return(const Inst *inst) { return inst->op == OpReturn || 
 
 static inline void ir_resolve_refs(Inst *inst) {
     for (uint32_t i = 0; i < inst->ref_count; i++) inst->refs[i] = ir_ref(inst, i);
+}
+
+// Code mostly lies in memory in its order, so a walk can ask for what it will come to. `direction` is 1 or -1.
+static ALWAYS_INLINE void ir_prefetch(const Inst *inst, intptr_t direction) {
+    enum { DISTANCE = 2048, LINE = 64 };
+    PREFETCH((uintptr_t)inst + (uintptr_t)(direction * DISTANCE));
+    PREFETCH((uintptr_t)inst + (uintptr_t)(direction * (DISTANCE + LINE)));
+}
+
+static ALWAYS_INLINE void block_prefetch(const Block *block) {
+    PREFETCH((uintptr_t)block->first + offsetof(Inst, op));
+    PREFETCH((uintptr_t)block->last + offsetof(Inst, op));
+    PREFETCH((uintptr_t)block->last + sizeof(Inst) + sizeof(Inst *));
+    PREFETCH((uintptr_t)block->merge + offsetof(Inst, op));
+    PREFETCH((uintptr_t)block->merge + sizeof(Inst) + sizeof(Inst *));
 }
 
 // Returns a mark that no instruction carries yet. A pass sets `inst->mark` to it to claim `inst->note`.

@@ -171,6 +171,12 @@ static void add_sites(Inliner *inliner, InstVector calls) {
     }
 }
 
+static void prefetch_site(const Site *site) {
+    block_prefetch(site->entry);
+    PREFETCH(site->exit);
+    for (intptr_t line = -2; line <= 4; line++) PREFETCH((uintptr_t)site->call + (uintptr_t)(line * 64));
+}
+
 void inline_calls(Module *module, Function *function, InlinePlan *plan) {
     if (!function->calls.count) return;
     const ArenaMark scratch = arena_mark(module->scratch);
@@ -182,6 +188,7 @@ void inline_calls(Module *module, Function *function, InlinePlan *plan) {
     add_sites(&inliner, calls);
     while (inliner.sites.count) {
         const Site site = VECTOR_POP(inliner.sites);
+        if (inliner.sites.count >= 4) prefetch_site(&inliner.sites.items[inliner.sites.count - 4]);
         splice(&inliner, site);
         if (site.moved) add_sites(&inliner, site.moved->calls);
     }

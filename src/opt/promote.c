@@ -22,6 +22,7 @@ typedef struct BlockState {
     PlannedPhi *phis;
     const Slot *has_phi_of, *queued_for;
     uint32_t undo_count; // on entering the block
+    bool feeds_phis;
 } BlockState;
 
 typedef struct Undo {
@@ -73,6 +74,8 @@ static void plan_phi(Promoter *promoter, Slot *slot, Block *block) {
     phi->block = block;
     phi->mark = promoter->planned;
     if (type_width(type_scalar(slot->type))) phi->flags = slot->local->variable->flags & FLAG_RELAXED;
+    for (uint32_t i = 0; !promoter->blocks[block->index].phis && i < block->pred_count; i++)
+        promoter->blocks[block->preds[i]->index].feeds_phis = true;
     PlannedPhi *planned = ARENA_ARRAY(promoter->module->scratch, PlannedPhi, 1);
     *planned = (PlannedPhi){phi, slot, promoter->blocks[block->index].phis, NULL};
     promoter->blocks[block->index].phis = planned;
@@ -307,7 +310,7 @@ static void rename_block(Promoter *promoter, const Block *block) {
     }
     for (uint32_t i = slots->first_access[block->index]; i < slots->first_access[block->index + 1]; i++)
         if (slots->accesses.items[i].slot) rename_access(promoter, &slots->accesses.items[i]);
-    if (slots->any_phis)
+    if (promoter->blocks[block->index].feeds_phis)
         for (uint32_t i = 0; i < block_successor_count(block); i++)
             feed_phis(promoter, block, block_successor(block, i));
 }
@@ -321,7 +324,7 @@ static void rename_all(Promoter *promoter) {
             preorder[function->order.items[i]->dom_first] = function->order.items[i];
     const Block *previous = NULL;
     for (uint32_t i = 0; i < function->entry->dom_end; i++) {
-        const Block *block = preorder[i];
+        const Block *block = cfg_visit((BlockVector){preorder, function->entry->dom_end, 0}, i);
         for (; previous && previous != block->idom; previous = previous->idom)
             while (promoter->undo.count > promoter->blocks[previous->index].undo_count) {
                 const Undo undo = VECTOR_POP(promoter->undo);
@@ -341,13 +344,14 @@ static void add_needed_phis(Promoter *promoter) {
     const BlockVector order = promoter->slots.function->order;
     const bool has_debug = promoter->module->locations.count > 1;
     for (uint32_t i = 0; i < order.count; i++) {
-        Inst *code = promoter->blocks[i].phis ? block_first_code(order.items[i]) : NULL;
+        const Block *block = cfg_visit(order, i);
+        Inst *code = promoter->blocks[i].phis ? block_first_code(block) : NULL;
         for (const PlannedPhi *planned = promoter->blocks[i].phis; planned; planned = planned->next) {
             Inst *phi = planned->phi;
             if (phi->op != OpPhi) continue;
             if (phi->mark != promoter->planned) {
                 phi->location = code->location;
-                ir_insert_before(order.items[i]->first, phi);
+                ir_insert_before(block->first, phi);
             } else if (has_debug || planned->slot->local->first_declare) { // only debug records can mention it
                 ir_forward(phi, constant_undef(promoter->module, phi->type));
             }

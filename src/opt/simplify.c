@@ -18,6 +18,7 @@ typedef struct Simplifier {
     Memory memory;
     Inst **values; // an open hash table of the instructions that later ones may reuse
     uint32_t value_count, value_mask;
+    uint32_t has_user; // the mark of a value whose note is a slot like those of the table
     uint32_t live; // Block.visit of the blocks that an edge still reaches
     bool branch_folded;
     Simplified result;
@@ -59,6 +60,26 @@ static NEVER_INLINE void size_table(Simplifier *simplifier, uint32_t least) {
         if (old[i]) *find_value(simplifier, old[i]) = old[i];
 }
 
+// Most numbers have one user, so each has a slot for its first one in its note, and only the others need hashing.
+// Pointers and aggregates have other uses for their notes.
+static ALWAYS_INLINE Inst **slot_for(Simplifier *simplifier, const Inst *inst) {
+    if (inst->ref_count) {
+        Inst *first = inst->refs[0], *last = inst->refs[inst->ref_count - 1];
+        Inst *newest = !last->block || (first->block && first->id > last->id) ? first : last;
+        if (newest->block && newest->type->op >= OpTypeBool && newest->type->op <= OpTypeVector) {
+            const bool is_free = newest->mark != simplifier->has_user;
+            if (is_free) newest->note.inst = NULL;
+            newest->mark = simplifier->has_user;
+            if (is_free || is_same_value(newest->note.inst, inst)) return &newest->note.inst;
+        }
+    }
+    if (UNLIKELY(simplifier->value_count * 2 > simplifier->value_mask))
+        size_table(simplifier, 4 * simplifier->value_mask);
+    Inst **slot = find_value(simplifier, inst);
+    simplifier->value_count += !*slot;
+    return slot;
+}
+
 // For an instruction that `earlier` equals and dominates.
 static bool still_holds(const Inst *earlier, const Inst *inst) {
     if (inst->op == OpImageTexelPointer) { // before legalisation, its variable may since have been given another image
@@ -72,12 +93,9 @@ static bool still_holds(const Inst *earlier, const Inst *inst) {
 
 // Returns an earlier instruction that computes the same, or else remembers this one.
 static ALWAYS_INLINE Inst *number(Simplifier *simplifier, Inst *inst) {
-    if (UNLIKELY(simplifier->value_count * 2 > simplifier->value_mask))
-        size_table(simplifier, 4 * simplifier->value_mask);
-    Inst **slot = find_value(simplifier, inst);
+    Inst **slot = slot_for(simplifier, inst);
     Inst *earlier = *slot;
     if (earlier && block_dominates(earlier->block, inst->block) && still_holds(earlier, inst)) return earlier;
-    simplifier->value_count += !earlier;
     *slot = inst;
     return NULL;
 }
@@ -266,6 +284,7 @@ static void simplify_block(Simplifier *simplifier, Block *block) {
     Inst *inst = block->first;
     for (; inst->op == OpPhi; inst = inst->next) simplify_phi(simplifier, inst);
     for (; inst; inst = inst->next) {
+        ir_prefetch(inst, 1);
         for (uint32_t i = 0; i < inst->ref_count; i++)
             if (inst->refs[i]->op == OpReplaced) {
                 inst->refs[i] = ir_resolve(inst->refs[i]->replacement);
@@ -306,7 +325,8 @@ Simplified simplify(Module *module, Function *function) {
     const ArenaMark scratch = arena_mark(module->scratch);
     Simplifier simplifier = {.folder.module = module, .module = module, .memory = memory_start(module)};
     simplifier.live = function->entry->visit = ir_new_mark(module);
-    size_table(&simplifier, 2 * function->size);
+    simplifier.has_user = ir_new_mark(module);
+    size_table(&simplifier, function->size);
     for (uint32_t i = 0; i < function->order.count; i++) {
         Block *block = function->order.items[i];
         // In an irreducible graph an edge that is still ahead may be the only one to reach a block.

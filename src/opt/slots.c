@@ -189,6 +189,7 @@ static Inst *described_pointer(const Inst *inst) {
 static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_phis) {
     uint32_t others = 0;
     for (Inst *inst = block->first; inst; inst = inst->next) {
+        ir_prefetch(inst, 1);
         if (UNLIKELY(inst->op >= OpCopyMemory && inst->op <= OpInBoundsPtrAccessChain && !op_is_access_chain(inst->op)))
             inst = normalize(slots, inst);
         const uint32_t op = inst->op;

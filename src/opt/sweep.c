@@ -141,10 +141,15 @@ static void pass_terminator(Sweeper *sweeper, Block *block) {
     if (terminator->note.number) follow(sweeper, terminator);
 }
 
+static void follow_work(Sweeper *sweeper) {
+    while (sweeper->work.count) follow(sweeper, VECTOR_POP(sweeper->work));
+}
+
 static uint32_t pass_block(Sweeper *sweeper, Block *block) {
     pass_terminator(sweeper, block);
     uint32_t needed = 0;
     for (Inst *inst = block->last->prev; inst; inst = inst->prev) {
+        ir_prefetch(inst, -1);
         uint32_t lanes = lanes_of(sweeper, inst);
         if (!lanes && has_effect(sweeper, inst)) lanes = ALL_LANES;
         inst->mark = sweeper->passed;
@@ -157,12 +162,13 @@ static uint32_t pass_block(Sweeper *sweeper, Block *block) {
         need_operands(sweeper, inst, lanes);
     }
     if (needed) need_block(sweeper, block);
+    if (block_is_loop(block)) follow_work(sweeper); // while the loop is still in the cache
     return needed;
 }
 
 static void settle(Sweeper *sweeper) {
     for (uint32_t round = 1;; round++) {
-        while (sweeper->work.count) follow(sweeper, VECTOR_POP(sweeper->work));
+        follow_work(sweeper);
         for (uint32_t i = 0; i < sweeper->stores.count; i++) {
             Inst *store = sweeper->stores.items[i];
             if (round >= MAX_STORE_ROUNDS || lanes_of(sweeper, pointer_root(ir_ref(store, 0))))
@@ -216,7 +222,7 @@ static void settle_record(Sweeper *sweeper, Inst *record) {
 
 static void remove_dead_constructs(Sweeper *sweeper, Function *function) {
     for (uint32_t i = 0; i < function->order.count; i++) {
-        Block *header = function->order.items[i];
+        Block *header = cfg_visit(function->order, i);
         if (header->last->op == OpBranch && !header->merge) continue;
         if (!header->reachable || lanes_of(sweeper, header->last)) continue;
         if (!header->merge) { // both ways lead to one block

@@ -165,6 +165,7 @@ bool unroll(Module *module, Function *function) {
     VECTOR(Unrolling) loops = {0};
     Block **owners = NULL; // by block index: the loop to unroll that holds the block
     for (uint32_t i = order.count; i-- > 0;) {
+        if (i >= 16) block_prefetch(order.items[i - 16]);
         Unrolling loop = {.header = order.items[i]};
         if (!can_unroll(loop.header)) continue;
         const uint32_t end = block_merge(loop.header)->index;
