@@ -239,7 +239,7 @@ static void *allocate_ahead(void *user, size_t size) {
     if (size < LARGE_BLOCK) return malloc(size);
     mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
     mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_IN_HEAP);
-    mallopt(M_TOP_PAD, 2 * ROOM_AHEAD);
+    mallopt(M_TOP_PAD, LARGEST_IN_HEAP);
     memory = malloc(size);
     if (memory) madvise(memory - (uintptr_t)memory % (size_t)getpagesize(), size + ROOM_AHEAD, MADV_HUGEPAGE);
     return memory;
