@@ -46,7 +46,10 @@ Block *cfg_split(Module *module, Inst *first) {
     head->last = first->prev;
     *(first->prev ? &first->prev->next : &head->first) = NULL;
     first->prev = NULL;
-    for (Inst *inst = first; inst; inst = inst->next) inst->block = tail;
+    for (Inst *inst = first; inst; inst = inst->next) {
+        ir_prefetch(inst, -1); // a block is split from its end to its start
+        inst->block = tail;
+    }
     if (!block_is_loop(head)) {
         tail->merge = head->merge;
         head->merge = NULL;

@@ -199,6 +199,14 @@ static ALWAYS_INLINE void ir_prefetch(const Inst *inst, intptr_t direction) {
     PREFETCH((uintptr_t)inst + (uintptr_t)(direction * (DISTANCE + LINE)));
 }
 
+// An item of a list that is being walked from its start. It asks for those that the walk will come to.
+static ALWAYS_INLINE Inst *ir_visit(InstVector list, uint32_t index) {
+    enum { DISTANCE = 16 };
+    if (index + DISTANCE < list.count) PREFETCH(&list.items[index + DISTANCE]->note);
+    if (index + DISTANCE < list.count) PREFETCH(list.items[index + DISTANCE]->refs);
+    return list.items[index];
+}
+
 static ALWAYS_INLINE void block_prefetch(const Block *block) {
     PREFETCH((uintptr_t)block->first + offsetof(Inst, op));
     PREFETCH((uintptr_t)block->last + offsetof(Inst, op));

@@ -138,6 +138,7 @@ void debug_declare_privates(Module *module, Function *entry_point) {
 static void mark_visible(const Module *module, const Function *function, uint32_t visible) {
     for (uint32_t i = 0; i < function->order.count; i++)
         for (const Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
+            ir_prefetch(inst, 1);
             if (op_has(inst->op, TRAIT_DEBUG)) {
                 if (ir_ref(inst, 1)->op != OpUndef) ir_ref(inst, 0)->mark = visible;
                 continue;
@@ -160,6 +161,7 @@ static void prune_block(Module *module, const Block *block, uint32_t visible) {
     const uint32_t described = ir_new_mark(module); // on a variable whose note is its latest record in this block
     Inst *code = NULL;
     for (Inst *inst = block->first; inst; inst = inst->next) {
+        ir_prefetch(inst, 1);
         if (inst->op != OpDebugValue) {
             if (inst->op != OpPhi && !is_variable(inst)) code = inst;
             continue;
@@ -177,7 +179,9 @@ static void prune_block(Module *module, const Block *block, uint32_t visible) {
         variable->mark = described;
         variable->note.inst = inst;
         inst->note.inst = code;
-        Location line = module->locations.items[code ? code->location : 0];
+        inst->location = code ? code->location : 0;
+        Location line = module->locations.items[inst->location];
+        if (line.scope == own.scope && line.inlined_at == own.inlined_at) continue;
         line.scope = own.scope;
         line.inlined_at = own.inlined_at;
         inst->location = location_add(module, line);

@@ -80,7 +80,7 @@ static void splice(Inliner *inliner, Site site) {
         move_run(head, head->last, NULL, entry->first, entry->last);
         head->merge = entry->merge;
         if (exit) cfg_set_terminator(module, exit->block, OpBranch, REFS(tail->label), NO_LITERALS);
-        if (exit && !site.moved) cfg_join(exit->block, tail); // a copy has no calls that would split it again
+        if (exit && !(site.moved && site.moved->calls.count)) cfg_join(exit->block, tail); // no call splits it again
     }
     if (!result && call->type->op == OpTypeVoid) {
         ir_remove(call);
@@ -171,12 +171,6 @@ static void add_sites(Inliner *inliner, InstVector calls) {
     }
 }
 
-static void prefetch_site(const Site *site) {
-    block_prefetch(site->entry);
-    PREFETCH(site->exit);
-    for (intptr_t line = -2; line <= 4; line++) PREFETCH((uintptr_t)site->call + (uintptr_t)(line * 64));
-}
-
 void inline_calls(Module *module, Function *function, InlinePlan *plan) {
     if (!function->calls.count) return;
     const ArenaMark scratch = arena_mark(module->scratch);
@@ -188,7 +182,7 @@ void inline_calls(Module *module, Function *function, InlinePlan *plan) {
     add_sites(&inliner, calls);
     while (inliner.sites.count) {
         const Site site = VECTOR_POP(inliner.sites);
-        if (inliner.sites.count >= 4) prefetch_site(&inliner.sites.items[inliner.sites.count - 4]);
+        if (inliner.sites.count >= 4) block_prefetch(inliner.sites.items[inliner.sites.count - 4].entry);
         splice(&inliner, site);
         if (site.moved) add_sites(&inliner, site.moved->calls);
     }

@@ -38,7 +38,7 @@ Verdict plan_verdict(const InlinePlan *plan, const Function *function);
 bool plan_accepts(const InlinePlan *plan, const Function *function);
 
 // Turns the pointer parameters that a function only reads into values. inline_calls then mends each call to it.
-void take_parameters_by_value(InlinePlan *plan, Function *function);
+void take_parameters_by_value(InlinePlan *plan, Function *function, bool will_be_copied);
 void load_arguments(Module *module, Inst *call);
 bool arguments_may_overlap(Module *module, const Inst *call);
 

@@ -8,8 +8,9 @@ static void inspect_arguments(InlinePlan *plan, const Function *caller) {
         const Inst *call = caller->calls.items[i];
         if (!call_is_live(call)) continue;
         const Function *callee = call_target(call);
-        if (plan->engines & ENGINE_FOR_SIZE && arguments_may_overlap(plan->module, call))
-            plan->callees[callee->index].arguments_overlap = true;
+        if (plan->graph.nodes[callee->index].call_sites == 1 && !(plan->engines & (ENGINE_LEGALIZE | ENGINE_FOR_SIZE)))
+            continue;
+        if (arguments_may_overlap(plan->module, call)) plan->callees[callee->index].arguments_overlap = true;
         for (uint32_t k = 0; k < callee->params.count; k++) {
             const Inst *argument = ir_ref(call, k + 1);
             if (argument->type != callee->params.items[k]->type ||
@@ -25,9 +26,8 @@ InlinePlan plan_start(Module *module, uint32_t engines) {
     plan.callees = ARENA_ARRAY(module->arena, Callee, plan.count);
     for (uint32_t i = 0; i < plan.count; i++)
         plan.callees[i] = (Callee){.sites_left = plan.graph.nodes[i].call_sites + plan.graph.nodes[i].pinned};
-    if (engines & (ENGINE_LEGALIZE | ENGINE_FOR_SIZE))
-        for (uint32_t i = 0; i < plan.graph.callees_first.count; i++)
-            inspect_arguments(&plan, plan.graph.callees_first.items[i]);
+    for (uint32_t i = 0; i < plan.graph.callees_first.count; i++)
+        inspect_arguments(&plan, plan.graph.callees_first.items[i]);
     return plan;
 }
 

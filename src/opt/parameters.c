@@ -3,6 +3,9 @@
 //
 //     param = a + 1;
 //     f(&param);          =>   f(a + 1);
+//
+// A function that is about to be copied to each call also keeps a number that it changes in a variable of its own, and
+// stores it on returning. It is then promoted once, and not in every copy.
 #include "analysis/cfg.h"
 #include "ir/types.h"
 #include "opt/inline.h"
@@ -26,43 +29,59 @@ static bool only_reads(const Inst *inst) {
     return true;
 }
 
-// Leaves `mark` on the parameters that can become values.
-static void mark_read_only(const Function *function, uint32_t mark) {
-    for (uint32_t i = 0; i < function->params.count; i++)
+// Leaves `mark` on the parameters that are only loaded and stored. The note of each says whether it is stored.
+static void mark_plain_parameters(const Function *function, uint32_t mark) {
+    for (uint32_t i = 0; i < function->params.count; i++) {
         if (could_be_value(function->params.items[i])) function->params.items[i]->mark = mark;
+        function->params.items[i]->note.number = false;
+    }
     for (uint32_t b = 0; b < function->order.count; b++)
         for (const Inst *inst = function->order.items[b]->first; inst; inst = inst->next) {
             if (only_reads(inst)) continue;
             for (uint32_t i = 0; i < inst->ref_count; i++) {
                 Inst *root = pointer_root(ir_ref(inst, i));
-                if (root->mark == mark) root->mark = 0;
+                if (root->mark != mark) continue;
+                root->note.number = true;
+                if (inst->op != OpStore || i || !access_is_plain(inst)) root->mark = 0;
             }
         }
 }
 
-void take_parameters_by_value(InlinePlan *plan, Function *function) {
+static Inst *find_return(const Function *function) {
+    for (uint32_t i = function->order.count; i-- > 0;)
+        if (is_return(function->order.items[i]->last)) return function->order.items[i]->last;
+    return NULL;
+}
+
+void take_parameters_by_value(InlinePlan *plan, Function *function, bool will_be_copied) {
     Module *module = plan->module;
     Callee *callee = plan_of(plan, function);
     if (!module->structured || plan->graph.nodes[function->index].pinned || !function->params.count) return;
     if (callee->arguments_overlap || (plan->engines & ENGINE_LEGALIZE && callee->illegal_argument)) return;
     cfg_update(module, function);
     const uint32_t mark = ir_new_mark(module);
-    mark_read_only(function, mark);
+    mark_plain_parameters(function, mark);
+    Inst *exit = will_be_copied && !callee->illegal_argument ? find_return(function) : NULL;
     Inst *signature = ir_clone(module, ir_ref(function->inst, 0));
     for (uint32_t i = 0; i < function->params.count; i++) {
-        Inst *pointer = function->params.items[i];
-        if (pointer->mark != mark) continue;
-        Inst *value = function->params.items[i] = ir_clone(module, pointer);
-        value->block = pointer->block;
-        value->type = signature->refs[i + 1] = type_pointee(pointer->type);
-        Inst *variable = ir_add_local(module, function, value->type);
+        Inst *pointer = function->params.items[i], *type = type_pointee(pointer->type);
+        const bool is_written = pointer->note.number;
+        if (pointer->mark != mark || (is_written && (!exit || type_is_aggregate(type)))) continue;
+        Inst *param = function->params.items[i] = ir_clone(module, pointer);
+        param->block = pointer->block;
+        Inst *variable = ir_add_local(module, function, type), *start = block_first_code(function->entry);
         variable->flags = pointer->flags & FLAG_RELAXED;
-        ir_emit(module, block_first_code(function->entry), OpStore, NULL, REFS(variable, value), NO_LITERALS)
-            ->location = 0;
+        Inst *value = is_written ? ir_emit_load(module, start, param) : param;
+        ir_emit(module, start, OpStore, NULL, REFS(variable, value), NO_LITERALS)->location = 0;
         ir_forward(pointer, variable);
-        callee->takes_values = true;
+        if (is_written) {
+            ir_emit_store(module, exit, param, ir_emit_load(module, exit, variable));
+        } else {
+            param->type = signature->refs[i + 1] = type;
+            callee->takes_values = true;
+        }
     }
-    if (callee->takes_values)
+    if (callee->takes_values && !will_be_copied)
         function->inst->refs[0] = ir_intern(module, OpTypeFunction, NULL, refs_from(signature, 0), NO_LITERALS);
 }
 

@@ -140,7 +140,9 @@ static void optimize_function(Pipeline *pipeline, InlinePlan *plan, Function *fu
     if (verdict != VERDICT_MOVE) {
         if (pipeline->privates && pipeline->engines & ENGINE_PROMOTE) debug_declare_privates(module, function);
         inline_calls(module, function, plan);
-        if (verdict == VERDICT_MEASURE && pipeline->engines & ENGINE_FOR_SIZE) take_parameters_by_value(plan, function);
+        if (verdict == VERDICT_COPY ? pipeline->engines & ENGINE_PROMOTE
+                                    : verdict == VERDICT_MEASURE && pipeline->engines & ENGINE_FOR_SIZE)
+            take_parameters_by_value(plan, function, verdict == VERDICT_COPY);
         checkpoint(pipeline, "inline");
         // Kernels are full of unused casts of pointers, each of which would keep its variable in memory.
         if (!module->structured && pipeline->engines & ENGINE_SWEEP) sweep(module, function, pipeline->privates);

@@ -19,7 +19,7 @@ typedef struct Simplifier {
     Inst **values; // an open hash table of the instructions that later ones may reuse
     uint32_t value_count, value_mask;
     uint32_t has_user; // the mark of a value whose note is a slot like those of the table
-    uint32_t live; // Block.visit of the blocks that an edge still reaches
+    uint32_t live;     // Block.visit of the blocks that an edge still reaches
     bool branch_folded;
     Simplified result;
 } Simplifier;
@@ -64,7 +64,7 @@ static NEVER_INLINE void size_table(Simplifier *simplifier, uint32_t least) {
 // Pointers and aggregates have other uses for their notes.
 static ALWAYS_INLINE Inst **slot_for(Simplifier *simplifier, const Inst *inst) {
     if (inst->ref_count) {
-        Inst *first = inst->refs[0], *last = inst->refs[inst->ref_count - 1];
+        Inst *first = inst->refs[0], *last = inst->refs[inst->ref_count - (inst->op == OpPhi ? 2 : 1)];
         Inst *newest = !last->block || (first->block && first->id > last->id) ? first : last;
         if (newest->block && newest->type->op >= OpTypeBool && newest->type->op <= OpTypeVector) {
             const bool is_free = newest->mark != simplifier->has_user;

@@ -250,9 +250,9 @@ bool sweep(Module *module, Function *function, bool privates) {
         if (function->order.items[i]->reachable) function->size += pass_block(&sweeper, function->order.items[i]) + 1;
     settle(&sweeper);
 
-    for (uint32_t i = 0; i < sweeper.records.count; i++) settle_record(&sweeper, sweeper.records.items[i]);
+    for (uint32_t i = 0; i < sweeper.records.count; i++) settle_record(&sweeper, ir_visit(sweeper.records, i));
     for (uint32_t i = 0; i < sweeper.doubtful.count; i++) {
-        Inst *inst = sweeper.doubtful.items[i];
+        Inst *inst = ir_visit(sweeper.doubtful, i);
         if (inst->note.number)
             narrow(&sweeper, inst);
         else if (!op_has(inst->op, TRAIT_DEBUG) && inst->op != OpNop)

@@ -158,6 +158,12 @@ static bool can_unroll(const Block *block) {
            block->preds[1]->index >= block->index && !loop_header_forks(block);
 }
 
+// The test of a loop is mostly near the start of its header.
+static ALWAYS_INLINE void prefetch_header(const Block *header) {
+    block_prefetch(header);
+    for (intptr_t line = -2; line < 6; line++) PREFETCH((uintptr_t)header->first + (uintptr_t)(line * 64));
+}
+
 bool unroll(Module *module, Function *function) {
     cfg_prune(module, function);
     const BlockVector order = function->order;
@@ -165,7 +171,8 @@ bool unroll(Module *module, Function *function) {
     VECTOR(Unrolling) loops = {0};
     Block **owners = NULL; // by block index: the loop to unroll that holds the block
     for (uint32_t i = order.count; i-- > 0;) {
-        if (i >= 16) block_prefetch(order.items[i - 16]);
+        if (i >= PREFETCH_BLOCKS && order.items[i - PREFETCH_BLOCKS]->merge)
+            prefetch_header(order.items[i - PREFETCH_BLOCKS]);
         Unrolling loop = {.header = order.items[i]};
         if (!can_unroll(loop.header)) continue;
         const uint32_t end = block_merge(loop.header)->index;
