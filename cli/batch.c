@@ -1,5 +1,7 @@
 #include "batch.h"
 
+#include "report.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,10 +23,10 @@ typedef struct Run {
 bool job_check(Job *job, hone_status status) {
     if (status == HONE_OK) return true;
     const char *message = hone_context_message(job->context);
-    if (strstr(message, ": error: ")) // it names a source line
-        text_format(&job->err, "%s\n%s: note: in this module\n", message, job->path);
-    else
-        text_format(&job->err, "%s: error: %s\n", job->path, message);
+    const bool names_line = strstr(message, ": error: ");
+    if (!names_line) text_format(&job->err, "%s: error: ", job->path);
+    text_add_plain(&job->err, message); // it may quote names from the shader
+    text_format(&job->err, names_line ? "\n%s: note: in this module\n" : "\n", job->path);
     job->status = EXIT_ERROR;
     return false;
 }

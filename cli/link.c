@@ -1,7 +1,7 @@
 // `hone link`: the stages of one pipeline, optimised together.
 #include "link.h"
 
-#include "batch.h"
+#include "report.h"
 
 #include <stdlib.h>
 
@@ -19,7 +19,10 @@ static void print_link_text(const Inputs *inputs, const hone_link_result *result
             printf("unused attribute: location %u", unused->location);
         else
             printf("unused descriptor: set %u, binding %u", unused->set, unused->binding);
-        if (*unused->name) printf(" '%s'", unused->name);
+        Text name = {0};
+        text_add_plain(&name, unused->name);
+        if (name.size) printf(" '%s'", name.data);
+        text_free(&name);
         puts(unused->by_linking ? "" : " (even without linking)");
     }
 }

@@ -200,3 +200,9 @@ def test_one_critical_section_covers_all(flag):
     opcodes = body_opcodes(optimise(assemble(text), flag))
     order = [op[2:7] for op in opcodes if op in ("OpStore", "OpSelectionMerge") or "Interlock" in op]
     assert order == ["Store", "Begin", "Selec", "Store", "Store", "EndIn", "Store"]
+
+
+def test_a_name_in_a_message_cannot_drive_the_terminal():
+    module = compile_glsl(ARRAYS % "texelFetch(pages[which * 0 + 3], ivec2(1), 0)").replace(b"pages", b"\x1b[2J\n")
+    result = hone("opt", "-O", "--descriptor-scalar-replacement", "-", "-o", "-", stdin=module, status=2)
+    assert r"'\x1b[2J\x0a' has 3 descriptors" in result.stderr

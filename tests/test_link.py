@@ -10,6 +10,7 @@ from execution import TOLERANCE, assert_same
 from support import (
     BUILD,
     DATA,
+    assemble,
     body_opcodes,
     compile_glsl,
     count_instructions,
@@ -209,6 +210,23 @@ class TestVertexAndFragment:
     def test_packing_may_move_a_swizzle_to_the_writer(self, link):
         stages = pair("AT(0) IO vec4 a; AT(1) IO vec4 b;", "a = q; b = p;", "vec4(sin(a.xy), cos(b.zw))")
         assert link(stages, "--pack").outputs() == (4, 1)
+
+    def test_packing_never_takes_more_locations(self, link):
+        varyings = "".join(f"layout(location = 0, component = {i}) IO float a{i}[3];" for i in range(3))
+        body = "for (int i = 0; i < 3; i++) { a0[i] = p[i]; a1[i] = q[i]; a2[i] = p[i] * q[i]; } k = int(q.x) & 1;"
+        stages = pair(varyings + "AT(12) flat IO int k;", body, "vec4(a0[k], a1[k], a2[k], 1)")
+        assert link(stages, "--pack").outputs() == (10, 4)
+
+    def test_a_block_may_be_per_vertex_by_its_members(self, link):
+        block = """
+            #extension GL_EXT_fragment_shader_barycentric : require
+            AT(0) {} B {{ vec4 a; vec3 b; }} v{};"""
+        writer = vertex(block.format("out", ""), "v.a = q; v.b = p.xyz;")
+        reader = fragment(block.format("pervertexEXT in", "[3]"), "vec4(v[1].b.z, v[2].a.y, 0, 1)")
+        assert link([writer, reader], draw=False).outputs() == (2, 2)
+        members = "OpMemberDecorate %B 0 PerVertexKHR\nOpMemberDecorate %B 1 PerVertexKHR"
+        reader = assemble(members.join(disassemble(reader).split("OpDecorate %v PerVertexKHR")))
+        assert link([writer, reader], draw=False).outputs() == (2, 2)
 
     def test_an_input_that_is_never_read_needs_no_match(self, link):
         stages = [vertex("AT(0) out vec4 a;", "a = q;"), fragment("AT(0) in vec2 a; AT(3) in vec4 b;", "a.xyxy")]

@@ -177,6 +177,36 @@ def test_a_load_is_reduced_below_the_threshold(flag, members, loads):
 # ---- Controls ----
 
 
+@pytest.mark.parametrize("targets", ["%left %right", "%left %left"])
+def test_maximal_reconvergence_is_refused_for_branches_that_it_forbids(targets):
+    module = compute(
+        declarations="%truth = OpTypeBool\n%maybe = OpSpecConstantTrue %truth",
+        code=f"""OpSelectionMerge %end None\nOpBranchConditional %maybe {targets}
+        %left = OpLabel\nOpBranch %join\n%right = OpLabel\nOpBranch %join
+        %join = OpLabel\nOpBranch %end\n%end = OpLabel""",
+    )
+    result = hone("opt", "--modify-maximal-reconvergence=add", "-", "-o", "-", stdin=module, status=2)
+    assert "does not allow the branches" in result.stderr
+
+
+def test_maximal_reconvergence_is_refused_where_rays_are_traced():
+    module = optimise(DATA / "legalize/raytracing-payloads.spv", "--legalize-hlsl")
+    result = hone("opt", "--modify-maximal-reconvergence=add", "-", "-o", "-", stdin=module, status=2)
+    assert "repacks invocations" in result.stderr
+
+
+def test_what_takes_a_long_vector_is_not_converted_to_half():
+    source = """#version 460
+        #extension GL_EXT_long_vector : require
+        layout(constant_id = 0) const int N = 6;
+        layout(binding = 0) buffer B { float x; };
+        void main() { x = length(vector<float, N>(x)) * x; }"""
+    module = compile_glsl(source, target_env="vulkan1.3")
+    text = disassemble(optimise(module, "--relax-float-ops", "--convert-relaxed-to-half"))
+    assert "OpFMul %half" in text
+    assert re.search(r"OpExtInst %float \S+ Length", text)
+
+
 def test_dont_inline_is_removed():
     module = assemble(COMPUTE.format("", "", "", "").replace("%void None", "%void DontInline|Pure"))
     assert "OpFunction %void Pure " in after(module, "--remove-dont-inline")

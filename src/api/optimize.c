@@ -2,6 +2,7 @@
 #include "api/run.h"
 #include "dxil/dxil.h"
 #include "ir/print.h"
+#include "legal/legalize.h"
 #include "opt/passes.h"
 #include "passes/passes.h"
 

@@ -1,5 +1,7 @@
 #include "ir/annotations.h"
 
+#include "ir/types.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -13,6 +15,12 @@ const Annotation *decoration_find(const Module *module, const Inst *inst, uint32
         if (own == member || (member == ANY_MEMBER && own != NO_MEMBER)) return each;
     }
     return NULL;
+}
+
+bool is_decorated_anywhere(const Module *module, const Inst *variable, uint32_t decoration) {
+    const Inst *block = type_innermost(type_pointee(variable->type));
+    return is_decorated(module, variable, decoration) ||
+           (block && decoration_find(module, block, ANY_MEMBER, decoration));
 }
 
 uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration,

@@ -48,6 +48,9 @@ static inline bool is_decorated(const Module *module, const Inst *inst, uint32_t
     return decoration_find(module, inst, NO_MEMBER, decoration) != NULL;
 }
 
+// Is it on a variable, or on any member of the block that the variable is or is an array of?
+bool is_decorated_anywhere(const Module *module, const Inst *variable, uint32_t decoration);
+
 // A decoration's first operand, or `absent`.
 uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration,
                           uint32_t absent);

@@ -5,7 +5,6 @@
 //                                             store %array[2], (load %copy)
 #include "legal/copies.h"
 #include "legal/legal.h"
-#include "opt/passes.h"
 #include "passes/common.h"
 
 static void copy_arguments(Module *module, Inst *call) {

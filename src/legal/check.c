@@ -4,7 +4,6 @@
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
 #include "legal/resources.h"
-#include "opt/passes.h"
 
 // ---- Resources ----
 

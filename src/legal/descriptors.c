@@ -77,6 +77,7 @@ static bool choose_element(Module *module, Inst *chain, uint32_t kinds, Choice *
         return false;
 
     const uint32_t count = type_member_count(type);
+    if (count > UINT16_MAX / 2) ir_fail_operand_count(module); // a case takes two words
     ir_count_growth(module, count);
     Option *options = ARENA_ARRAY(module->scratch, Option, count);
     Inst *token = place.path[level].value;
@@ -180,7 +181,9 @@ static Inst *piece_of(Splitter *splitter, Inst *whole, uint32_t index) {
     Module *module = splitter->module;
     if (whole->mark != splitter->mark) {
         whole->mark = splitter->mark;
-        whole->note.data = ARENA_ZEROED(module->scratch, Inst *, type_member_count(type_pointee(whole->type)));
+        const uint32_t count = type_member_count(type_pointee(whole->type));
+        if (count > module->context->limits.instructions) ir_count_growth(module, count);
+        whole->note.data = ARENA_ZEROED(module->scratch, Inst *, count);
     }
     Inst **pieces = whole->note.data;
     if (!pieces[index]) {

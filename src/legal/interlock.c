@@ -8,7 +8,6 @@
 
 #include "analysis/call_graph.h"
 #include "analysis/cfg.h"
-#include "opt/passes.h"
 
 // Every invocation that has not returned runs such a block exactly once.
 static bool runs_once(const Block *block) { return block->reachable && !block->depth && !block_is_loop(block); }

@@ -7,7 +7,6 @@
 #include "analysis/cfg.h"
 #include "ir/annotations.h"
 #include "legal/resources.h"
-#include "opt/passes.h"
 
 // Writes `variable.member[]` for the place that `pointer` leads to.
 static void append_place(Module *module, Text *text, const Place *place, const char *name) {

@@ -2,7 +2,7 @@
 #ifndef HONE_LEGAL_LEGAL_H
 #define HONE_LEGAL_LEGAL_H
 
-#include "ir/ir.h"
+#include "legal/legalize.h"
 
 // Makes the type of a pointer or resource follow from its operands, which must have been repaired, and converts data
 // between layouts. May replace `inst`.

@@ -6,7 +6,6 @@
 #include "ir/annotations.h"
 #include "legal/layouts.h"
 #include "legal/resources.h"
-#include "opt/passes.h"
 
 static bool has_fragment_shader(const Module *module) {
     for (uint32_t i = 0; i < module->entry_points.count; i++)

@@ -10,7 +10,6 @@
 
 #include "legal/layouts.h"
 #include "legal/resources.h"
-#include "opt/passes.h"
 #include "passes/common.h"
 
 static void convert_operand(Module *module, Inst *position, Inst *user, uint32_t operand, Inst *type) {

@@ -78,6 +78,11 @@ void pack_varyings(Stage *writer, Stage *reader) {
             slots[i] = shelve(shelves, end, outputs->varyings.items[i]->leaves, size);
             if (slots[i] == UINT32_MAX) return; // the stages came packed more tightly than this
         }
+    // Arrays that came sharing locations take whole ones here.
+    uint32_t taken = 0;
+    for (uint32_t i = 0; i < end; i++)
+        taken += shelves[i].first && ir_literal(shelves[i].first->varying->variable, 0) == StorageClassOutput;
+    if (taken > side_measure(outputs).locations) return;
     for (uint32_t i = 0; i < outputs->varyings.count; i++) {
         if (!sizes[i]) continue;
         varying_place(writer->module, outputs->varyings.items[i]->variable, slots[i]);

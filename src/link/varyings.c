@@ -22,11 +22,6 @@ static uint32_t qualifiers_of(const Module *module, const Inst *inst, uint32_t m
     return qualifiers;
 }
 
-static bool has_anywhere(const Module *module, const Inst *variable, uint32_t decoration) {
-    return decoration_find(module, variable, NO_MEMBER, decoration) ||
-           decoration_find(module, type_innermost(type_pointee(variable->type)), ANY_MEMBER, decoration);
-}
-
 _Noreturn static void fail_varying(const Stage *stage, const Inst *variable, hone_status status, const char *cause) {
     const char *name = name_of(stage->module, variable, NO_MEMBER);
     context_fail(stage->module->context, status, "the %s stage's varying %%%u ('%s') %s", stage->name, variable->id,
@@ -70,7 +65,7 @@ static Varying *describe_varying(const Stage *stage, Inst *variable) {
         varying->vertices = varying->type;
         varying->type = ir_ref(varying->vertices, 0);
     }
-    varying->captured = has_anywhere(module, variable, DecorationOffset) ||
+    varying->captured = is_decorated_anywhere(module, variable, DecorationOffset) ||
                         decoration_value(module, variable, NO_MEMBER, DecorationStream, 0) != 0;
     varying->leaf_count = leaves_in(varying->type);
     if (varying->leaf_count > MAX_LOCATIONS)
@@ -93,9 +88,10 @@ Side side_create(Stage *stage, uint32_t storage_class) {
         Inst *variable = ir_ref(entry, i);
         if (variable->op != OpVariable || ir_literal(variable, 0) != storage_class || variable->mark == mark) continue;
         variable->mark = mark;
-        if (has_anywhere(module, variable, DecorationBuiltIn)) continue;
-        if (has_anywhere(module, variable, DecorationPassthroughNV) ||
-            has_anywhere(module, variable, DecorationPerViewNV) || has_anywhere(module, variable, DecorationPerTaskNV))
+        if (is_decorated_anywhere(module, variable, DecorationBuiltIn)) continue;
+        if (is_decorated_anywhere(module, variable, DecorationPassthroughNV) ||
+            is_decorated_anywhere(module, variable, DecorationPerViewNV) ||
+            is_decorated_anywhere(module, variable, DecorationPerTaskNV))
             fail_varying(stage, variable, HONE_ERROR_UNSUPPORTED, "is passed through, per view or per task");
         Varying *varying = describe_varying(stage, variable);
         VECTOR_PUSH(module->arena, side.varyings, varying);

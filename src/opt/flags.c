@@ -1,6 +1,7 @@
 // Every flag of the optimiser. docs/flags.md shows this table, and a test keeps the two equal.
 #include "opt/flags.h"
 
+#include "legal/legalize.h"
 #include "opt/passes.h"
 #include "passes/passes.h"
 #include "specialize/constants.h"

@@ -1,5 +1,6 @@
 // Decides which functions to inline: all for speed, and for size those that legality needs or that cost less that way.
 #include "ir/types.h"
+#include "legal/legalize.h"
 #include "opt/inline.h"
 #include "opt/passes.h"
 

@@ -3,6 +3,7 @@
 #include "ir/annotations.h"
 #include "ir/verify.h"
 #include "legal/copies.h"
+#include "legal/legalize.h"
 #include "opt/debug_info.h"
 #include "opt/fold.h"
 #include "opt/inline.h"

@@ -105,19 +105,3 @@ Inst *memory_model_of(Module *module) {
         if (module->settings.items[i]->op == OpMemoryModel) return module->settings.items[i];
     context_fail(module->context, HONE_ERROR_INVALID, "the module has no OpMemoryModel");
 }
-
-bool has_vertex_array(const Module *module, const Inst *variable, uint32_t model) {
-    const bool is_input = ir_literal(variable, 0) == StorageClassInput;
-    const Inst *pointee = type_pointee(variable->type);
-    if (!pointee || !type_is_array(pointee)) return false;
-    const bool is_patch = is_decorated(module, variable, DecorationPatch) ||
-                          decoration_find(module, ir_ref(pointee, 0), ANY_MEMBER, DecorationPatch);
-    switch (model) {
-    case ExecutionModelTessellationControl: return !is_patch;
-    case ExecutionModelTessellationEvaluation: return is_input && !is_patch;
-    case ExecutionModelGeometry: return is_input;
-    case ExecutionModelMeshEXT:
-    case ExecutionModelMeshNV: return !is_input && !is_decorated(module, variable, DecorationPerTaskNV);
-    default: return is_decorated(module, variable, DecorationPerVertexKHR);
-    }
-}

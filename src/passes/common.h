@@ -40,9 +40,6 @@ void remove_capability(Module *module, uint32_t capability);
 // The module's OpMemoryModel, whose literals are {addressing model, memory model}.
 Inst *memory_model_of(Module *module);
 
-// Does this input or output of a stage have an outer array, with an element for each vertex or primitive?
-bool has_vertex_array(const Module *module, const Inst *variable, uint32_t model);
-
 static inline bool is_debug_use(const Module *module, const Inst *user) {
     return op_has(user->op, TRAIT_DEBUG) || is_debug_record(module, user);
 }

@@ -101,14 +101,15 @@ static Inst *twin_of(const Narrowing *narrowing, Inst *value) {
     return widths->twin = ir_emit(module, position, OpCompositeConstruct, type, (Refs){columns, count}, NO_LITERALS);
 }
 
-// A shuffle of relaxed values is as relaxed as they are. A member of an aggregate keeps its type.
+// A shuffle of relaxed values is as relaxed as they are. What takes an aggregate, a long vector or any
+// other composite that cannot be converted keeps its type.
 static bool may_narrow(const Inst *inst) {
     if (!inst->block || !has_half_form(inst->op) || !computes_in_single(inst)) return false;
     bool inherits = only_moves_lanes(inst->op);
     for (uint32_t i = 0; i < inst->ref_count; i++) {
         const Inst *operand = ir_ref(inst, i);
         const bool is_float = is_single(operand->type);
-        if (!i && !is_float && (inst->op == OpCompositeExtract || inst->op == OpVectorExtractDynamic)) return false;
+        if (!is_float && type_scalar(operand->type)->ref_count) return false;
         inherits &= !is_float || operand->flags & FLAG_RELAXED;
     }
     return inherits || inst->flags & FLAG_RELAXED;

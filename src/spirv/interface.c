@@ -2,6 +2,7 @@
 #include "ir/annotations.h"
 #include "ir/types.h"
 #include "spirv/queries.h"
+#include "spirv/spirv.h"
 
 enum { MOST_SCALARS = 4096, DEEPEST_INTERFACE = 16 };
 
@@ -9,6 +10,7 @@ typedef struct Lister {
     Module *module;
     Interface interface;
     Inst *variable;
+    uint32_t model;
     ScalarVector *scalars;
     VECTOR(Literals) paths; // of the variable's scalars
     uint32_t path[DEEPEST_INTERFACE + 1];
@@ -149,21 +151,21 @@ static void list_element(Lister *lister, Inst *type, const Inst *block, uint32_t
     list_type(lister, type);
 }
 
-// Does an outer index pick a vertex or a primitive?
-static bool is_arrayed(const Lister *lister, const Inst *type, bool is_output) {
-    if (type->op != OpTypeArray && type->op != OpTypeRuntimeArray) return false;
-    const Inst *element = ir_ref(type, 0);
-    const bool is_patch = either_has(lister, element, ANY_MEMBER, DecorationPatch);
-    const uint32_t built_in = either_value(lister, NULL, 0, DecorationBuiltIn, HONE_NONE);
-    switch (lister->interface.stage) {
-    case HONE_STAGE_HULL:
-    case HONE_STAGE_DOMAIN:
-        if (is_patch || built_in == BuiltInTessLevelOuter || built_in == BuiltInTessLevelInner) return false;
-        return !is_output || lister->interface.stage == HONE_STAGE_HULL;
-    case HONE_STAGE_GEOMETRY: return !is_output;
-    case HONE_STAGE_MESH: return is_output && built_in != BuiltInPrimitiveIndicesNV;
-    case HONE_STAGE_PIXEL: return either_has(lister, element, ANY_MEMBER, DecorationPerVertexKHR);
-    default: return false;
+bool has_vertex_array(const Module *module, const Inst *variable, uint32_t model) {
+    const Inst *type = type_pointee(variable->type);
+    if (!type || !type_is_array(type)) return false;
+    const bool is_input = type_storage_class(variable->type) == StorageClassInput;
+    const uint32_t built_in = decoration_value(module, variable, NO_MEMBER, DecorationBuiltIn, HONE_NONE);
+    switch (model) {
+    case ExecutionModelTessellationControl:
+    case ExecutionModelTessellationEvaluation:
+        if (built_in == BuiltInTessLevelOuter || built_in == BuiltInTessLevelInner) return false;
+        return (is_input || model == ExecutionModelTessellationControl) &&
+               !is_decorated_anywhere(module, variable, DecorationPatch);
+    case ExecutionModelGeometry: return is_input;
+    case ExecutionModelMeshEXT:
+    case ExecutionModelMeshNV: return !is_input && built_in != BuiltInPrimitiveIndicesNV;
+    default: return is_decorated_anywhere(module, variable, DecorationPerVertexKHR);
     }
 }
 
@@ -191,7 +193,7 @@ static void list_variable(Lister *lister, Inst *variable, bool is_output) {
     lister->scalars = is_output ? &interface->outputs : &interface->inputs;
     lister->paths.count = lister->depth = 0;
     lister->location = either_value(lister, NULL, 0, DecorationLocation, HONE_NONE);
-    if (is_arrayed(lister, type, is_output)) {
+    if (has_vertex_array(module, variable, lister->model)) {
         step_in(lister, SOME_MEMBER);
         type = ir_ref(type, 0);
     }
@@ -255,7 +257,8 @@ Interface spirv_interface(Module *module, uint32_t entry) {
     lister.interface.roots[0] = ir_ref(point, 0)->function;
     if (!lister.interface.roots[0]->entry)
         context_fail(module->context, HONE_ERROR_INVALID, "the entry point '%s' has no body", lister.interface.name);
-    set_stage(&lister.interface, ir_literal(point, 0));
+    lister.model = ir_literal(point, 0);
+    set_stage(&lister.interface, lister.model);
     const uint32_t listed = ir_new_mark(module);
     for (uint32_t i = 1; i < point->ref_count; i++) {
         Inst *variable = ir_ref(point, i);

@@ -22,4 +22,7 @@ typedef struct WriteOptions {
 // From version 1.4 on, adds to each entry point's interface the variables that it uses.
 hone_bytes spirv_write(Module *module, WriteOptions options);
 
+// Does this input or output of a stage have an outer array, with an element for each vertex or primitive?
+bool has_vertex_array(const Module *module, const Inst *variable, uint32_t model);
+
 #endif
