@@ -211,6 +211,13 @@ class TestVertexAndFragment:
         stages = pair("AT(0) IO vec4 a; AT(1) IO vec4 b;", "a = q; b = p;", "vec4(sin(a.xy), cos(b.zw))")
         assert link(stages, "--pack").outputs() == (4, 1)
 
+    @pytest.mark.parametrize(("colour", "needed"), [("a[k]", 5), ("7 / k", 1), ("int(a.x)", 4), ("k + 1", 0)])
+    def test_code_that_stays_is_given_nothing_that_makes_it_undefined(self, link, colour, needed):
+        varyings = "AT(0) IO vec4 a; AT(1) flat IO int k;"
+        stages = pair(varyings, "a = q; k = (int(q.x) & 1) + 1;", f"vec4({colour}); discard")
+        components = link(stages, draw=False).outputs()[0]
+        assert 0 < components <= needed if needed else components == 0
+
     def test_packing_never_takes_more_locations(self, link):
         varyings = "".join(f"layout(location = 0, component = {i}) IO float a{i}[3];" for i in range(3))
         body = "for (int i = 0; i < 3; i++) { a0[i] = p[i]; a1[i] = q[i]; a2[i] = p[i] * q[i]; } k = int(q.x) & 1;"

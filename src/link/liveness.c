@@ -31,14 +31,28 @@ static void need_outputs(Survey *survey, const Side *outputs, uint32_t root) {
     }
 }
 
-// A dead input holds anything, so no branch or address that is still in the code may depend on one.
+// Is it an address, or an operation whose behaviour is undefined for some operands?
+static bool is_hazard(const Inst *inst) {
+    switch (inst->op) {
+    case OpVectorExtractDynamic:
+    case OpVectorInsertDynamic:
+    case OpUDiv:
+    case OpSDiv:
+    case OpUMod:
+    case OpSRem:
+    case OpSMod:
+    case OpConvertFToU:
+    case OpConvertFToS: return true;
+    default: return type_storage_class(inst->type) != NOT_A_POINTER;
+    }
+}
+
+// A dead input holds anything, so no branch or hazard that is still in the code may depend on one.
 static void need_hazards(Graph *graph, ProbeVector results, uint32_t root) {
     for (uint32_t node = 1; node < root; node++)
         if (graph->nodes.items[node].role == ROLE_BRANCH) graph_link(graph, root, node);
-    for (uint32_t i = 0; i < results.count; i++) {
-        const Inst *inst = results.items[i].inst;
-        if (type_storage_class(inst->type) != NOT_A_POINTER) graph_link(graph, root, results.items[i].value);
-    }
+    for (uint32_t i = 0; i < results.count; i++)
+        if (is_hazard(results.items[i].inst)) graph_link(graph, root, results.items[i].value);
 }
 
 void find_live_inputs(Stage *stage, bool all_outputs) {
