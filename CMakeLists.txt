@@ -25,8 +25,8 @@ else()
   add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
 endif()
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # Most loops run once or twice and most records are small, so setting up vectors or `rep stos` costs more than it saves.
-  set(hone_tuning -fno-tree-vectorize -mstringop-strategy=libcall)
+  # Most loops run once or twice and most records are small, so padding, vectors and `rep stos` cost more than they save.
+  set(hone_tuning -falign-loops=1 -falign-jumps=1 -fno-tree-vectorize -mstringop-strategy=libcall)
 endif()
 if(MINGW)
   add_compile_options(-Wno-float-conversion) # its isnan and isinf set that off

@@ -57,6 +57,7 @@ COMMON_OPS = [
     "OpCompositeConstruct",
     "OpCompositeExtract",
     "OpConstant",
+    "OpConstantComposite",
     "OpLoad",
     "OpStore",
     "OpTypeFloat",

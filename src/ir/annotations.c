@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 const Annotation *decoration_find(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration) {
-    if (!(inst->flags & FLAG_DECORATED)) return NULL;
+    if (!(inst->flags & FLAG_DECORATED) || !may_have_decoration(module, decoration)) return NULL;
     for (uint32_t index = inst->annotations; index;) {
         const Annotation *each = &module->annotations.items[index];
         index = each->next;
@@ -32,6 +32,7 @@ uint32_t decoration_value(const Module *module, const Inst *inst, uint32_t membe
 
 void annotation_add(Module *module, Inst *inst, Annotation annotation) {
     inst->flags |= annotation_flags(&annotation);
+    note_annotation(module, &annotation);
     annotation.next = inst->annotations;
     inst->annotations = module->annotations.count;
     VECTOR_PUSH(module->arena, module->annotations, annotation);

@@ -41,11 +41,20 @@ static inline uint16_t annotation_flags(const Annotation *each) {
            (each->ids ? FLAG_DECORATED_BY_ID : 0) | (decoration == DecorationBlock ? FLAG_BLOCK : 0);
 }
 
+static inline void note_annotation(Module *module, const Annotation *each) {
+    if (!annotation_is_name(each)) module->decorations_seen |= (uint64_t)1 << annotation_decoration(each) % 64;
+}
+
+// False if nothing in the module has the decoration in its side list.
+static inline bool may_have_decoration(const Module *module, uint32_t decoration) {
+    return module->decorations_seen >> decoration % 64 & 1;
+}
+
 // Finds a decoration in the side list; NULL if it is absent. The pointer lasts until the next annotation is added.
 const Annotation *decoration_find(const Module *module, const Inst *inst, uint32_t member, uint32_t decoration);
 
 static inline bool is_decorated(const Module *module, const Inst *inst, uint32_t decoration) {
-    return decoration_find(module, inst, NO_MEMBER, decoration) != NULL;
+    return may_have_decoration(module, decoration) && decoration_find(module, inst, NO_MEMBER, decoration);
 }
 
 // Is it on a variable, or on any member of the block that the variable is or is an array of?

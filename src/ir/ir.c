@@ -41,6 +41,7 @@ Module *module_create(hone_context *context, Dialect dialect) {
     Module *module = ARENA_ARRAY(&context->arena, Module, 1);
     *module = (Module){
         .context = context, .arena = &context->arena, .scratch = &context->scratch, .dialect = dialect, .next_id = 1};
+    arena_alloc(module->scratch, 0); // or else each pass would take the first chunk, and give it back
     module->no_type = ARENA_ZEROED(module->arena, Inst, 1);
     module->no_type->type = module->no_type;
     VECTOR_PUSH(module->arena, module->annotations, (Annotation){0});

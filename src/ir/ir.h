@@ -105,7 +105,7 @@ struct Function {
     BlockVector preds;  // where each Block.preds is kept
     InstVector calls;   // its OpFunctionCalls, among them some that have since gone
     uint32_t index;     // in Module.functions
-    uint32_t size;      // about how many instructions it has, by the last pass that counted; 0 before that
+    uint32_t size;      // about how many instructions it has, by the last pass that counted
     bool cfg_valid;     // clear it after changing any edge or merge
     bool is_pruned;     // cfg_prune has run since the analysis
     bool irreducible;
@@ -150,6 +150,7 @@ struct Module {
     uint32_t input_words;
     bool lost_debug_info; // so the types and constants that nothing uses were probably its, and go too
     bool has_handles;     // some type is an image or a sampler
+    bool has_privates;    // some type is a pointer to Private memory
     bool structured;      // every branch is covered by merge instructions
 
     // Removed entries of these vectors stay, as OpNop or OpReplaced: see ir_is_live.
@@ -164,6 +165,7 @@ struct Module {
     Inst *ext_sets[EXT_OTHER]; // the import of each, or NULL
 
     VECTOR(Annotation) annotations; // entry 0 is unused
+    uint64_t decorations_seen;      // a bit for each in that list, modulo 64: see may_have_decoration
     VECTOR(Location) locations;     // entry 0 is unused
 
     char *block_pool; // blocks and their labels are kept together, since many walks visit little else

@@ -46,12 +46,14 @@ static NEVER_INLINE void measure_composite(Module *module, Inst *type) {
     const uint32_t kinds = type->op == OpTypeStruct ? type->ref_count : 1;
     uint64_t leaves = 0;
     uint32_t depth = 0;
+    uint16_t flags = 0;
     for (uint32_t i = 0; i < kinds; i++) {
         const Inst *member = ir_ref(type, i);
         leaves += member->extent.leaves ? member->extent.leaves : 1;
         if (member->extent.depth >= depth) depth = member->extent.depth + 1U;
-        type->flags |= member->flags & (FLAG_OPAQUE | FLAG_VOLATILE | FLAG_READS_MATTER);
+        flags |= member->flags;
     }
+    type->flags |= flags & (FLAG_OPAQUE | FLAG_VOLATILE | FLAG_READS_MATTER);
     if (type->op != OpTypeStruct && type_member_count(type)) leaves *= type_member_count(type);
     if (depth > MAX_TYPE_DEPTH)
         context_fail(module->context, HONE_ERROR_LIMIT, "type %%%u is nested past the limit of %d levels", type->id,
@@ -68,6 +70,7 @@ void type_measure(Module *module, Inst *type) {
     } else if (is_opaque_leaf(type)) {
         type->flags |= FLAG_OPAQUE;
         module->has_handles |= type_is_handle(type);
+        module->has_privates |= type_storage_class(type) == StorageClassPrivate;
     }
 }
 

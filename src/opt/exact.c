@@ -187,14 +187,8 @@ void mark_exact(Module *module, bool strict) {
     // OpenCL has none of Vulkan's default liberties.
     const bool all = strict || module_has_capability(module, CapabilityKernel);
     const uint32_t widths = all ? ALL_WIDTHS : widths_bound_by_modes(module);
-    bool has_invariant = false, has_controls = false;
-    for (uint32_t i = 1; i < module->annotations.count; i++) {
-        const Annotation *each = &module->annotations.items[i];
-        if (each->op != OpDecorate && each->op != OpMemberDecorate) continue;
-        const uint32_t decoration = each->words[each->op == OpMemberDecorate];
-        has_invariant |= decoration == DecorationInvariant;
-        has_controls |= decoration == DecorationFPFastMathMode || decoration == DecorationFPRoundingMode;
-    }
-    if (widths || has_controls) mark_widths(module, widths);
-    if (has_invariant && !all) spread_invariance(module);
+    if (widths || may_have_decoration(module, DecorationFPFastMathMode) ||
+        may_have_decoration(module, DecorationFPRoundingMode))
+        mark_widths(module, widths);
+    if (!all && may_have_decoration(module, DecorationInvariant)) spread_invariance(module);
 }

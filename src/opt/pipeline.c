@@ -36,6 +36,8 @@ static inline void checkpoint(const Pipeline *pipeline, const char *pass) {
 static bool is_temporary(const Inst *variable) { return variable->flags & FLAG_TEMPORARY; }
 
 static Promoted run_promote(const Pipeline *pipeline) {
+    if (!is_variable(pipeline->function->entry->first) && !(pipeline->privates && pipeline->module->has_privates))
+        return (Promoted){0};
     const Promotion promotion = {pipeline->privates, pipeline->engines & ENGINE_PROMOTE ? NULL : is_temporary};
     Promoted all = promote(pipeline->module, pipeline->function, promotion);
     checkpoint(pipeline, "promote");

@@ -91,7 +91,7 @@ static bool is_seen_outside(const Module *module, const Inst *variable) {
     }
 }
 
-static void note_uses(Liveness *live, Inst *inst) {
+static ALWAYS_INLINE void note_uses(Liveness *live, Inst *inst) {
     switch (inst->op) {
     case OpAccessChain:
     case OpInBoundsAccessChain:
@@ -201,6 +201,8 @@ void eliminate_dead_members(Module *module, const hone_options *options, const c
     if (module_has_capability(module, CapabilityAddresses)) return;
     Liveness live = {.module = module, .mark = ir_new_mark(module)};
     InstVector aggregates = {0}, shortened = {0};
+    VECTOR_START(module->scratch, aggregates, 16);
+    VECTOR_START(module->scratch, live.namers, 64);
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Inst *inst = module->globals.items[i];
         if (inst->op == OpTypeStruct || type_is_array(inst))
@@ -208,8 +210,13 @@ void eliminate_dead_members(Module *module, const hone_options *options, const c
         else if (ir_is_live(inst))
             note_uses(&live, inst);
     }
-    for (uint32_t i = 0; aggregates.count && i < module->functions.count; i++)
-        note_function(&live, module->functions.items[i]);
+    bool any_can_shrink = false;
+    for (uint32_t i = 0; i < aggregates.count && !any_can_shrink; i++) {
+        Inst *type = aggregates.items[i];
+        any_can_shrink = type->op == OpTypeStruct && type->ref_count > 1 && !members_of(&live, type)->whole;
+    }
+    if (!any_can_shrink) return;
+    for (uint32_t i = 0; i < module->functions.count; i++) note_function(&live, module->functions.items[i]);
     for (uint32_t i = 0; i < aggregates.count; i++)
         if (aggregates.items[i]->op == OpTypeStruct && number_members(&live, aggregates.items[i]))
             VECTOR_PUSH(module->scratch, shortened, aggregates.items[i]);

@@ -15,6 +15,7 @@ static ALWAYS_INLINE void attach(Reader *reader, uint32_t id, uint16_t op, Liter
     const uint32_t index = module->annotations.count++, last = entry->last_annotation;
     all[index] = (Annotation){words.items, ids, last ? all[last].next : index, op, (uint16_t)words.count};
     entry->flags |= annotation_flags(&all[index]);
+    note_annotation(module, &all[index]);
     if (last) all[last].next = index;
     entry->last_annotation = index;
 }

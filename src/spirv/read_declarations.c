@@ -79,8 +79,7 @@ static ALWAYS_INLINE bool has_identity(const Inst *inst, uint32_t op, bool is_ty
 static ALWAYS_INLINE void declare(Reader *reader, Inst *inst, uint32_t op, OpShape shape) {
     Module *module = reader->module;
     const bool is_type = shape.traits & SHAPE_DECLARES_TYPE;
-    if (op == OpTypeVector && UNLIKELY(ir_literal(inst, 0) - 2 > MAX_VECTOR_LANES - 2))
-        inst->op = OpTypeVectorIdEXT;
+    if (op == OpTypeVector && UNLIKELY(ir_literal(inst, 0) - 2 > MAX_VECTOR_LANES - 2)) inst->op = OpTypeVectorIdEXT;
     check_operands(reader, inst, op);
     if (op == OpConstantComposite) // so that a constant is known all the way down
         for (uint32_t i = 0; i < inst->ref_count; i++)
@@ -187,6 +186,7 @@ void read_declarations(Reader *reader) {
         case OpTypePointer: read_declaration(reader, KNOWN(OpTypePointer)); break;
         case OpConstant: read_declaration(reader, KNOWN(OpConstant)); break;
         case OpVariable: read_declaration(reader, KNOWN(OpVariable)); break;
+        case OpConstantComposite: read_declaration(reader, KNOWN(OpConstantComposite)); break;
         case OpEntryPoint:
         case OpExecutionMode:
         case OpExecutionModeId:

@@ -1,6 +1,8 @@
 // Reads a function: its parameters, blocks and code.
 #include "spirv/decode.h"
 
+enum { WORDS_PER_INSTRUCTION = 6 }; // about, with those that promotion removes counted in
+
 static void set_reach(Reader *reader, const Inst *inst, uint32_t reach) {
     reader_entry(reader, inst->id)->reach = reach;
 }
@@ -157,6 +159,7 @@ void read_whole_function(Reader *reader) {
     Function *function = reader->function = function_create(module, decode_any(reader, OpFunction, 0));
     function->inst->location = reader_location(reader);
     check_later(reader, &reader->module_checks, function->inst);
+    const uint32_t *start = reader->at;
     reader->last_variable = NULL;
     for (uint32_t op; (op = advance(reader)) != OpFunctionEnd;) {
         if (op == OpLabel) {
@@ -180,6 +183,7 @@ void read_whole_function(Reader *reader) {
             reader_fail(reader, "the instruction is outside any block");
     }
     if (reader_word_count(reader, 1) != 1) reader_fail_length(reader);
+    function->size = (uint32_t)(reader->at - start) / WORDS_PER_INSTRUCTION;
     set_reach_of_locals(reader, function, 0);
     check_function(reader);
     reader->function = NULL;
