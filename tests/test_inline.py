@@ -116,3 +116,18 @@ def test_size_mode_keeps_a_large_function_and_inlines_a_small_one():
     calls = "".join(f"b[o + {i}] = large(small(b[o + {i}] & 3));" for i in range(6))
     opcodes = checked(glsl(f"counter = 1; {calls} b[o + 7] = counter;".replace("b[o", "b[64 + o"), top), "-Os")
     assert (opcodes.count("OpFunction"), opcodes.count("OpFunctionCall")) == (2, 6)
+
+
+PARAMETERS = {
+    "changed in a loop": ("inout int v, int w", "for (; v < w; v += 3) if (v == 4) return 1; return v;"),
+    "changed on one path": ("inout int v, int w", "if (w > 2) return 7; v += w; return v;"),
+    "only written": ("out int v, int w", "v = w * 2; if (w == 3) return 0; v++; return w;"),
+    "both changed": ("inout int v, inout int w", "v += w; w ^= v; return v - w;"),
+}
+
+
+@pytest.mark.parametrize("case", PARAMETERS)
+def test_each_copy_hands_back_what_it_did_to_its_parameters(case):
+    parameters, body = PARAMETERS[case]
+    caller = "int x = b[o] & 7, y = b[o + 1] & 7; int r = f(x, y); r += 16 * f(y, x); b[o] = r + 256 * x + 65536 * y;"
+    assert "OpVariable" not in checked(glsl(caller, f"int f({parameters}) {{ {body} }}"))

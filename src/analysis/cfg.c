@@ -188,7 +188,7 @@ static void find_constructs(Module *module, const Function *function) {
     Block *open = NULL;
     const Block *end = NULL; // its merge block
     for (uint32_t i = 0; i < function->order.count; i++) {
-        Block *block = cfg_visit(function->order, i);
+        Block *block = block_at(function->order, i);
         ASSUME(block);
         block->is_merge = open && block == end;
         if (block->is_merge) {

@@ -7,22 +7,13 @@
 #ifndef HONE_ANALYSIS_CFG_H
 #define HONE_ANALYSIS_CFG_H
 
-#include "ir/ir.h"
+#include "ir/prefetch.h"
 
 void cfg_compute(Module *module, Function *function);
 
 // Makes Function.order and the analysis fields of its blocks current. The function must have a body.
 static inline void cfg_update(Module *module, Function *function) {
     if (!function->cfg_valid) cfg_compute(module, function);
-}
-
-enum { PREFETCH_BLOCKS = 16 };
-
-// A block of the order, for a walk that looks only at the ends of blocks. It asks for those that the walk will come to.
-static ALWAYS_INLINE Block *cfg_visit(BlockVector order, uint32_t index) {
-    if (index + 2 * PREFETCH_BLOCKS < order.count) PREFETCH(order.items[index + 2 * PREFETCH_BLOCKS]);
-    if (index + PREFETCH_BLOCKS < order.count) block_prefetch(order.items[index + PREFETCH_BLOCKS]);
-    return order.items[index];
 }
 
 // Both blocks must be reachable. A block dominates itself.

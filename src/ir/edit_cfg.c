@@ -47,7 +47,7 @@ Block *cfg_split(Module *module, Inst *first) {
     *(first->prev ? &first->prev->next : &head->first) = NULL;
     first->prev = NULL;
     for (Inst *inst = first; inst; inst = inst->next) {
-        ir_prefetch(inst, -1); // a block is split from its end to its start
+        prefetch_code(inst, -1); // a block is split from its end to its start
         inst->block = tail;
     }
     if (!block_is_loop(head)) {
@@ -129,7 +129,7 @@ void cfg_prune(Module *module, Function *function) {
     cfg_update(module, function);
     if (function->is_pruned) return;
     for (uint32_t i = 0; i < function->order.count; i++) {
-        Block *block = cfg_visit(function->order, i);
+        Block *block = block_at(function->order, i);
         if (block->reachable) {
             for (const Inst *phi = block->first; phi->op == OpPhi; phi = phi->next)
                 if (phi_count(phi) != block->pred_count) drop_dead_inputs(module, block);

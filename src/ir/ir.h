@@ -194,29 +194,6 @@ static inline void ir_resolve_refs(Inst *inst) {
     for (uint32_t i = 0; i < inst->ref_count; i++) inst->refs[i] = ir_ref(inst, i);
 }
 
-// Code mostly lies in memory in its order, so a walk can ask for what it will come to. `direction` is 1 or -1.
-static ALWAYS_INLINE void ir_prefetch(const Inst *inst, intptr_t direction) {
-    enum { DISTANCE = 2048, LINE = 64 };
-    PREFETCH((uintptr_t)inst + (uintptr_t)(direction * DISTANCE));
-    PREFETCH((uintptr_t)inst + (uintptr_t)(direction * (DISTANCE + LINE)));
-}
-
-// An item of a list that is being walked from its start. It asks for those that the walk will come to.
-static ALWAYS_INLINE Inst *ir_visit(InstVector list, uint32_t index) {
-    enum { DISTANCE = 16 };
-    if (index + DISTANCE < list.count) PREFETCH(&list.items[index + DISTANCE]->note);
-    if (index + DISTANCE < list.count) PREFETCH(list.items[index + DISTANCE]->refs);
-    return list.items[index];
-}
-
-static ALWAYS_INLINE void block_prefetch(const Block *block) {
-    PREFETCH((uintptr_t)block->first + offsetof(Inst, op));
-    PREFETCH((uintptr_t)block->last + offsetof(Inst, op));
-    PREFETCH((uintptr_t)block->last + sizeof(Inst) + sizeof(Inst *));
-    PREFETCH((uintptr_t)block->merge + offsetof(Inst, op));
-    PREFETCH((uintptr_t)block->merge + sizeof(Inst) + sizeof(Inst *));
-}
-
 // Returns a mark that no instruction carries yet. A pass sets `inst->mark` to it to claim `inst->note`.
 static inline uint32_t ir_new_mark(Module *module) { return ++module->last_mark; }
 

@@ -133,7 +133,7 @@ static Needs survey(Module *module, Function *function, bool repairs) {
 // In a legal module only inlining and promotion choose between resources, and they do it with phis.
 static bool has_resource_phi(const Module *module, const Function *function) {
     for (uint32_t i = 1; i < function->order.count; i++)
-        for (const Inst *phi = cfg_visit(function->order, i)->first; phi->op == OpPhi; phi = phi->next)
+        for (const Inst *phi = block_at(function->order, i)->first; phi->op == OpPhi; phi = phi->next)
             if (is_choice(module, phi)) return true;
     return false;
 }

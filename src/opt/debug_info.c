@@ -2,6 +2,7 @@
 
 #include "ir/annotations.h"
 #include "ir/clone.h"
+#include "ir/prefetch.h"
 
 // A DebugInlinedAt has refs {set, line, scope, outer call} in the non-semantic set. In the others its line is a
 // literal.
@@ -138,7 +139,7 @@ void debug_declare_privates(Module *module, Function *entry_point) {
 static void mark_visible(const Module *module, const Function *function, uint32_t visible) {
     for (uint32_t i = 0; i < function->order.count; i++)
         for (const Inst *inst = function->order.items[i]->first; inst; inst = inst->next) {
-            ir_prefetch(inst, 1);
+            prefetch_code(inst, 1);
             if (op_has(inst->op, TRAIT_DEBUG)) {
                 if (ir_ref(inst, 1)->op != OpUndef) ir_ref(inst, 0)->mark = visible;
                 continue;
@@ -161,7 +162,7 @@ static void prune_block(Module *module, const Block *block, uint32_t visible) {
     const uint32_t described = ir_new_mark(module); // on a variable whose note is its latest record in this block
     Inst *code = NULL;
     for (Inst *inst = block->first; inst; inst = inst->next) {
-        ir_prefetch(inst, 1);
+        prefetch_code(inst, 1);
         if (inst->op != OpDebugValue) {
             if (inst->op != OpPhi && !is_variable(inst)) code = inst;
             continue;

@@ -182,7 +182,7 @@ void inline_calls(Module *module, Function *function, InlinePlan *plan) {
     add_sites(&inliner, calls);
     while (inliner.sites.count) {
         const Site site = VECTOR_POP(inliner.sites);
-        if (inliner.sites.count >= 4) block_prefetch(inliner.sites.items[inliner.sites.count - 4].entry);
+        if (inliner.sites.count >= 4) prefetch_block_ends(inliner.sites.items[inliner.sites.count - 4].entry);
         splice(&inliner, site);
         if (site.moved) add_sites(&inliner, site.moved->calls);
     }

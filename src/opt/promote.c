@@ -90,8 +90,7 @@ static void enqueue(Promoter *promoter, const Slot *slot, Block *block) {
 // A block such that only those which it strictly dominates can need a phi for the variable.
 static const Block *phi_scope(const Promoter *promoter, const Local *local) {
     if (local->first_store) return local->first_store;
-    if (!promoter->module->structured || promoter->module->dialect != DIALECT_SPIRV)
-        return promoter->slots.function->entry;
+    if (!promoter->module->structured) return promoter->slots.function->entry;
     const Block *scope = local->scope; // any loop around it can carry a value from one iteration to the next
     while (scope->loop) scope = scope->loop;
     return block_is_loop(scope) ? scope->idom : scope;
@@ -308,8 +307,10 @@ static void rename_block(Promoter *promoter, const Block *block) {
         set_value(promoter, planned->slot, planned->phi);
         planned->declare = planned->slot->local->first_declare;
     }
-    for (uint32_t i = slots->first_access[block->index]; i < slots->first_access[block->index + 1]; i++)
+    for (uint32_t i = slots->first_access[block->index]; i < slots->first_access[block->index + 1]; i++) {
+        if (i + PREFETCH_AHEAD < slots->accesses.count) prefetch_inst(slots->accesses.items[i + PREFETCH_AHEAD].inst);
         if (slots->accesses.items[i].slot) rename_access(promoter, &slots->accesses.items[i]);
+    }
     if (promoter->blocks[block->index].feeds_phis)
         for (uint32_t i = 0; i < block_successor_count(block); i++)
             feed_phis(promoter, block, block_successor(block, i));
@@ -324,7 +325,9 @@ static void rename_all(Promoter *promoter) {
             preorder[function->order.items[i]->dom_first] = function->order.items[i];
     const Block *previous = NULL;
     for (uint32_t i = 0; i < function->entry->dom_end; i++) {
-        const Block *block = cfg_visit((BlockVector){preorder, function->entry->dom_end, 0}, i);
+        const Block *block = preorder[i];
+        if (promoter->slots.any_phis && i + PREFETCH_AHEAD < function->entry->dom_end)
+            prefetch_inst(preorder[i + PREFETCH_AHEAD]->last);
         for (; previous && previous != block->idom; previous = previous->idom)
             while (promoter->undo.count > promoter->blocks[previous->index].undo_count) {
                 const Undo undo = VECTOR_POP(promoter->undo);
@@ -344,7 +347,7 @@ static void add_needed_phis(Promoter *promoter) {
     const BlockVector order = promoter->slots.function->order;
     const bool has_debug = promoter->module->locations.count > 1;
     for (uint32_t i = 0; i < order.count; i++) {
-        const Block *block = cfg_visit(order, i);
+        const Block *block = block_at(order, i);
         Inst *code = promoter->blocks[i].phis ? block_first_code(block) : NULL;
         for (const PlannedPhi *planned = promoter->blocks[i].phis; planned; planned = planned->next) {
             Inst *phi = planned->phi;

@@ -284,7 +284,7 @@ static void simplify_block(Simplifier *simplifier, Block *block) {
     Inst *inst = block->first;
     for (; inst->op == OpPhi; inst = inst->next) simplify_phi(simplifier, inst);
     for (; inst; inst = inst->next) {
-        ir_prefetch(inst, 1);
+        prefetch_code(inst, 1);
         for (uint32_t i = 0; i < inst->ref_count; i++)
             if (inst->refs[i]->op == OpReplaced) {
                 inst->refs[i] = ir_resolve(inst->refs[i]->replacement);

@@ -70,8 +70,7 @@ static ALWAYS_INLINE Pointer pointer_of(Slots *slots, Inst *value) {
 
 static void escape(const Slots *slots, Slot *slot) {
     // Only shaders lack the arithmetic that could reach the rest of the variable from a pointer into it.
-    const bool is_confined = slots->module->dialect == DIALECT_SPIRV && slots->module->structured;
-    if (!is_confined) slot = &slot->local->slot;
+    if (!slots->module->structured) slot = &slot->local->slot;
     slot->escapes = true;
     while ((slot = slot->parent)) slot->escapes_inside = true;
 }
@@ -127,6 +126,11 @@ static ALWAYS_INLINE bool is_written_in(const Slot *slot, const Inst *lane, cons
     return false;
 }
 
+// What such a block stores needs no phi.
+static ALWAYS_INLINE bool dominates_the_rest(const Slots *slots, const Block *block) {
+    return !block->construct && !block_is_loop(block) && slots->module->structured;
+}
+
 static ALWAYS_INLINE void add_access(Slots *slots, Inst *inst, Pointer pointer, bool is_store) {
     Slot *slot = pointer.slot;
     Local *local = slot->local;
@@ -137,7 +141,7 @@ static ALWAYS_INLINE void add_access(Slots *slots, Inst *inst, Pointer pointer, 
         local->scope = block;
         if (is_whole_store) local->first_store = block;
     }
-    if (block != local->first_store) local->stored_elsewhere |= is_store;
+    if (is_store && block != local->first_store && !dominates_the_rest(slots, block)) local->stored_elsewhere = true;
     while (!block_dominates(local->scope, block)) {
         local->scope = local->scope->idom;
         local->stored_elsewhere |= local->first_store != NULL;
@@ -189,7 +193,7 @@ static Inst *described_pointer(const Inst *inst) {
 static void find_in_block(Slots *slots, const Block *block, InstVector *pointer_phis) {
     uint32_t others = 0;
     for (Inst *inst = block->first; inst; inst = inst->next) {
-        ir_prefetch(inst, 1);
+        prefetch_code(inst, 1);
         if (UNLIKELY(inst->op >= OpCopyMemory && inst->op <= OpInBoundsPtrAccessChain && !op_is_access_chain(inst->op)))
             inst = normalize(slots, inst);
         const uint32_t op = inst->op;

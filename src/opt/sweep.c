@@ -149,7 +149,7 @@ static uint32_t pass_block(Sweeper *sweeper, Block *block) {
     pass_terminator(sweeper, block);
     uint32_t needed = 0;
     for (Inst *inst = block->last->prev; inst; inst = inst->prev) {
-        ir_prefetch(inst, -1);
+        prefetch_code(inst, -1);
         uint32_t lanes = lanes_of(sweeper, inst);
         if (!lanes && has_effect(sweeper, inst)) lanes = ALL_LANES;
         inst->mark = sweeper->passed;
@@ -222,7 +222,7 @@ static void settle_record(Sweeper *sweeper, Inst *record) {
 
 static void remove_dead_constructs(Sweeper *sweeper, Function *function) {
     for (uint32_t i = 0; i < function->order.count; i++) {
-        Block *header = cfg_visit(function->order, i);
+        Block *header = block_at(function->order, i);
         if (header->last->op == OpBranch && !header->merge) continue;
         if (!header->reachable || lanes_of(sweeper, header->last)) continue;
         if (!header->merge) { // both ways lead to one block
@@ -250,9 +250,9 @@ bool sweep(Module *module, Function *function, bool privates) {
         if (function->order.items[i]->reachable) function->size += pass_block(&sweeper, function->order.items[i]) + 1;
     settle(&sweeper);
 
-    for (uint32_t i = 0; i < sweeper.records.count; i++) settle_record(&sweeper, ir_visit(sweeper.records, i));
+    for (uint32_t i = 0; i < sweeper.records.count; i++) settle_record(&sweeper, inst_at(sweeper.records, i));
     for (uint32_t i = 0; i < sweeper.doubtful.count; i++) {
-        Inst *inst = ir_visit(sweeper.doubtful, i);
+        Inst *inst = inst_at(sweeper.doubtful, i);
         if (inst->note.number)
             narrow(&sweeper, inst);
         else if (!op_has(inst->op, TRAIT_DEBUG) && inst->op != OpNop)

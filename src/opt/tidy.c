@@ -296,7 +296,7 @@ bool tidy(Module *module, Function *function) {
     const ArenaMark scratch = arena_mark(module->scratch);
     Tidier tidier = {module, .blocks = ARENA_ZEROED(module->scratch, BlockState, order.count)};
     for (uint32_t i = 0; i < order.count; i++) {
-        Block *block = cfg_visit(order, i);
+        Block *block = block_at(order, i);
         block->label->annotations = 0; // names such as "if.true" no longer describe it
         if (block->merge) tidier.blocks[block_merge(block)->index].header = block;
         if (tidier.blocks[i].header) tidy_construct(&tidier, tidier.blocks[i].header, block);

@@ -153,15 +153,17 @@ static uint32_t repeat_limit(const Block *header) {
     return ir_literal(header->merge, 0) & LoopControlUnroll ? 1 << 16 : 1;
 }
 
-static bool can_unroll(const Block *block) {
-    return block->reachable && block_is_loop(block) && block->pred_count == 2 &&
-           block->preds[1]->index >= block->index && !loop_header_forks(block);
+static bool has_one_back_edge(const Block *block) {
+    return block->pred_count == 2 && block->preds[1]->index >= block->index;
 }
 
-// The test of a loop is mostly near the start of its header.
-static ALWAYS_INLINE void prefetch_header(const Block *header) {
-    block_prefetch(header);
-    for (intptr_t line = -2; line < 6; line++) PREFETCH((uintptr_t)header->first + (uintptr_t)(line * 64));
+static bool can_unroll(const Block *block) {
+    return has_one_back_edge(block) && block_is_loop(block) && !loop_header_forks(block);
+}
+
+// What decides whether a loop runs is mostly near its header.
+static ALWAYS_INLINE void prefetch_test(const Block *header) {
+    for (intptr_t line = -24; line < 24; line++) PREFETCH((uintptr_t)header->last + (uintptr_t)(line * CACHE_LINE));
 }
 
 bool unroll(Module *module, Function *function) {
@@ -171,8 +173,8 @@ bool unroll(Module *module, Function *function) {
     VECTOR(Unrolling) loops = {0};
     Block **owners = NULL; // by block index: the loop to unroll that holds the block
     for (uint32_t i = order.count; i-- > 0;) {
-        if (i >= PREFETCH_BLOCKS && order.items[i - PREFETCH_BLOCKS]->merge)
-            prefetch_header(order.items[i - PREFETCH_BLOCKS]);
+        if (i >= 2 * PREFETCH_AHEAD && has_one_back_edge(order.items[i - 2 * PREFETCH_AHEAD]))
+            prefetch_test(order.items[i - 2 * PREFETCH_AHEAD]);
         Unrolling loop = {.header = order.items[i]};
         if (!can_unroll(loop.header)) continue;
         const uint32_t end = block_merge(loop.header)->index;

@@ -123,7 +123,7 @@ static void write_block(Writer *writer, const Block *block) {
     if (with_debug && !block->index && block->function->debug_function)
         write_function_definition(writer, block->function);
     for (; inst; inst = inst->next) {
-        ir_prefetch(inst, 1);
+        prefetch_code(inst, 1);
         if (UNLIKELY(inst->location != writer->location) && with_debug) write_location(writer, inst->location);
         if (inst->type->flags & FLAG_OPAQUE && type_storage_class(inst->type) != NOT_A_POINTER &&
             op_has(inst->op, TRAIT_NUMBERED))
