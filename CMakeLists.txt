@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(hone VERSION 0.1.0 DESCRIPTION "Optimise, legalise and analyse SPIR-V and DXIL" LANGUAGES C)
+project(hone VERSION 0.2.0 DESCRIPTION "Optimise, legalise and analyse SPIR-V and DXIL" LANGUAGES C)
 
 option(HONE_JSON "Give the command its JSON and SARIF formats, which need jansson" ${PROJECT_IS_TOP_LEVEL})
 option(HONE_STATIC_COMMAND "Link the command statically where the platform allows" ON)

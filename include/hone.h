@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #define HONE_VERSION_MAJOR 0
-#define HONE_VERSION_MINOR 1
+#define HONE_VERSION_MINOR 2
 #define HONE_VERSION_PATCH 0
 
 #if defined(_WIN32) && defined(HONE_BUILDING_SHARED)

@@ -14,7 +14,7 @@ install(FILES completions/hone.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/ve
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hone)
 install(EXPORT hone-targets NAMESPACE hone:: DESTINATION ${package_folder})
-write_basic_package_version_file(hone-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(hone-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES hone-config.cmake ${PROJECT_SOURCE_DIR}/cmake/hone-shaders.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/hone-config-version.cmake DESTINATION ${package_folder})
 

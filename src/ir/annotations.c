@@ -59,7 +59,7 @@ void annotations_filter(Module *module, Inst *inst, bool (*keep)(const Annotatio
     uint32_t index = inst->annotations;
     uint32_t last = 0;
     inst->annotations = 0;
-    inst->flags &= (uint16_t) ~(inst->op == OpTypeStruct ? FLAG_DECORATED | FLAG_BLOCK : FLAG_DECORATED);
+    inst->flags &= (uint16_t) ~(FLAG_DECORATED | FLAG_BLOCK);
     while (index) {
         Annotation copy = module->annotations.items[index];
         index = copy.next;

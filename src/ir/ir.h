@@ -38,10 +38,10 @@ enum {
     FLAG_TEMPORARY = 1 << 9,         // a variable that hone made, and must promote again
     FLAG_FORWARD_DECLARED = 1 << 10, // a pointer type that may be part of its own pointee
     FLAG_SHARED = 1 << 11,           // a Private or Workgroup variable that more than entry points use
-    FLAG_BLOCK = FLAG_SHARED,        // a struct that is decorated Block, which may be the last of thousands
     FLAG_DECORATED_BY_ID = 1 << 12,  // has a decoration with id operands
     FLAG_REGROUP = 1 << 13,          // folding found that its two operands have one opcode: see opt/regroup.c
     FLAG_READS_MATTER = 1 << 14,     // has FLAG_VOLATILE for being Volatile, and not only Coherent
+    FLAG_BLOCK = 1 << 15,            // a struct that is decorated Block, which may be the last of thousands
 };
 
 struct Inst {
@@ -128,6 +128,8 @@ typedef struct Location {
     Inst *debug_line; // the DebugLine that said so, or NULL for OpLine
     Inst *scope, *inlined_at;
 } Location;
+
+#define SPIRV_VERSION(major, minor) ((uint32_t)(major) << 16 | (uint32_t)(minor) << 8) // as in Module.version
 
 typedef enum Dialect { DIALECT_SPIRV, DIALECT_DXIL } Dialect;
 

@@ -1,7 +1,6 @@
 #include "legal/layouts.h"
 
 #include "ir/annotations.h"
-#include "spirv/spirv.h"
 
 // Each recursion in this file is as deep as a type, so at most MAX_TYPE_DEPTH.
 

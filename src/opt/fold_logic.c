@@ -3,7 +3,6 @@
 //     %n = OpSelect %int %c %1 %0
 //     %r = OpINotEqual %bool %n %0      =>   %c
 #include "opt/fold_rules.h"
-#include "spirv/spirv.h"
 
 // The comparison that gives the other answer, for a NaN too; OpNop for any other instruction.
 static uint32_t opposite_comparison(uint32_t op) {

@@ -11,7 +11,6 @@
 #include "ir/edit_cfg.h"
 #include "ir/types.h"
 #include "opt/passes.h"
-#include "spirv/spirv.h"
 
 // How many instructions of a selection may run unconditionally, in place of the branch.
 enum { MAX_SPECULATED = 4, MAX_FLATTENED = 64 };

@@ -5,7 +5,6 @@
 #include "ir/ir.h"
 
 #define SPIRV_MAGIC 0x07230203U
-#define SPIRV_VERSION(major, minor) ((uint32_t)(major) << 16 | (uint32_t)(minor) << 8)
 
 // Reads a module into the context's arena. It may point into `input`, which must outlive it. Each function with a body
 // comes with its control-flow analysis. Storage classes and operand types are not checked, since input to legalisation
