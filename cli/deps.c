@@ -22,7 +22,9 @@ static void check_file(Job *job, const Request *request) {
     Text *text = request->reports ? &job->err : &job->out;
     const char *name = check.policy == HONE_POLICY_DXC ? "dxc" : "sound";
     if (!check.applies)
-        text_format(text, "%s: nothing to check: only a DXIL graphics shader stores a ViewID state\n", job->path);
+        text_format(text,
+                    "%s: nothing to check: only a DXIL graphics shader stores a ViewID state, from validator 1.1 on\n",
+                    job->path);
     else if (!check.difference_count)
         text_format(text, "%s: the stored state is right for the %s policy\n", job->path, name);
     else if (policy)

@@ -255,7 +255,7 @@ HONE_API hone_status hone_view_state_deserialize(const uint32_t *words, size_t c
                                                  hone_view_state *state);
 
 typedef struct hone_state_check {
-    int applies;                    /* the module is a DXIL graphics shader; nothing else stores a state */
+    int applies;                    /* only a DXIL graphics shader stores a state, from validator 1.1 on */
     hone_policy policy;             /* the one that it was compared with */
     const char *const *differences; /* a sentence for each; none if the stored state is right */
     uint32_t difference_count;

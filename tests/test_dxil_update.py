@@ -116,3 +116,23 @@ def test_a_psv0_part_of_another_shader_is_refused(tmp_path):
     result = hone("deps", "--update", "-", "-o", output, stdin=bitcode.join_parts(contents), status=2)
     assert "the PSV0 part does not match" in result.stderr
     assert not output.exists()
+
+
+@pytest.mark.parametrize(("validator", "stores"), [(None, False), ((1, 0), False), ((1, 1), True), ((0, 0), True)])
+def test_a_shader_for_the_first_validator_has_no_state_to_check_or_update(validator, stores):
+    source = """define void @main() { ret void }
+        !dx.shaderModel = !{!0}
+        !dx.entryPoints = !{!1}
+        !0 = !{!"vs", i32 6, i32 0}
+        !1 = !{void ()* @main, !"main", !{null, !{!2}, null}, null, null}
+        !2 = !{i32 0, !"OUT", i8 9, i8 0, !{i32 0}, i8 2, i32 1, i8 1, i32 0, i8 0, null}
+        """
+    if validator:
+        source += f"!dx.valver = !{{!3}}\n!3 = !{{i32 {validator[0]}, i32 {validator[1]}}}"
+    module = bitcode.assemble(source)
+    report = hone("deps", "--check", "-", stdin=module, status=int(stores)).stdout
+    if stores:
+        assert "i32 0, i32 1]" in stored_state(update(module))
+    else:
+        assert "nothing to check" in report
+        assert "validator 1.1" in hone("deps", "--update", "-", "-o", "-", stdin=module, status=2).stderr

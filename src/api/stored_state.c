@@ -18,8 +18,9 @@ typedef struct Answer {
 } Answer;
 
 static bool stores_state(Module *module) {
-    if (module->dialect != DIALECT_DXIL || module_queries(module)->entry_count(module) != 1) return false;
-    return dxil_program(module)->stage <= DXIL_DOMAIN || dxil_program(module)->stage == DXIL_MESH;
+    // Counting the entry points refuses a high-level module.
+    return module->dialect == DIALECT_DXIL && module_queries(module)->entry_count(module) &&
+           dxil_stores_view_state(module);
 }
 
 static Answer recompute(Module *module, hone_policy policy) {
@@ -143,7 +144,8 @@ static void update(hone_context *context, void *data) {
     const Request *request = data;
     Module *module = module_load(context, request->input, request->size);
     if (!stores_state(module))
-        context_fail(context, HONE_ERROR_UNSUPPORTED, "only a DXIL graphics shader stores a ViewID state");
+        context_fail(context, HONE_ERROR_UNSUPPORTED,
+                     "only a DXIL graphics shader stores a ViewID state, from validator 1.1 on");
     const Answer answer = recompute(module, *request->policy);
     for (uint32_t i = 0; i < answer.entry_point.element_count; i++)
         stored_element(module, i)->dynamic_mask = answer.entry_point.elements[i].dynamic_mask;

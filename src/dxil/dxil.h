@@ -166,6 +166,9 @@ const DxilProgram *dxil_program(const Module *module);
 
 // ---- Stored ViewID state ----
 
+// Is this final module one for which DXC stores a state?
+bool dxil_stores_view_state(const Module *module);
+
 // The words of dx.viewIdState; none when it is absent, as it is when they would all be zero.
 Literals dxil_view_state_in_metadata(Module *module);
 
@@ -174,7 +177,7 @@ Literals dxil_view_state_in_metadata(Module *module);
 bool dxil_view_state_in_psv(Module *module, Literals *words);
 
 // Stores `words`, and each element's `dynamic_mask` as the caller has left it, in the metadata and PSV0 that dxil_write
-// will write. The module must have one entry point.
+// will write. The module must be one that stores a state.
 void dxil_store_view_state(Module *module, Literals words);
 
 // ---- Passes ----

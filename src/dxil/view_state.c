@@ -8,6 +8,16 @@ static const Metadata *state_node(const Module *module) {
     return metadata_operand(module, metadata_operand(module, metadata_named(module, VIEW_STATE_NAME), 0), 0);
 }
 
+bool dxil_stores_view_state(const Module *module) {
+    const DxilProgram *program = dxil_program(module);
+    if (program->entry_count != 1 || (program->stage > DXIL_DOMAIN && program->stage != DXIL_MESH)) return false;
+    // The state came with validator 1.1. DXC takes a module that names no version to be for 1.0.
+    const Metadata *validator = metadata_operand(module, metadata_named(module, "dx.valver"), 0);
+    return metadata_named(module, VIEW_STATE_NAME) ||
+           metadata_integer(metadata_operand(module, validator, 0), 1) != 1 ||
+           metadata_integer(metadata_operand(module, validator, 1), 0) != 0;
+}
+
 Literals dxil_view_state_in_metadata(Module *module) {
     if (!metadata_named(module, VIEW_STATE_NAME)) return NO_LITERALS;
     const Inst *array = metadata_value(state_node(module));
@@ -125,8 +135,6 @@ static void store_masks(Module *module, const DxilEntry *entry) {
 
 void dxil_store_view_state(Module *module, Literals words) {
     DxilModule *dxil = dxil_of(module);
-    if (dxil->program.stage == DXIL_LIBRARY || dxil->program.high_level || dxil->program.entry_count != 1)
-        context_fail(module->context, HONE_ERROR_UNSUPPORTED, "a library or high-level module stores no ViewID state");
     store_words(module, words);
     store_masks(module, dxil->program.entries);
     psv_store(module, words);
