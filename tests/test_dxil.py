@@ -233,6 +233,36 @@ def test_malformed_code_is_refused(code, operand, value, cause):
     assert re.search(cause, refusal(bitcode.encode(module)))
 
 
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda module: module.items.remove([1, 1]), "bitcode version 0"),
+        (lambda module: module.items.insert(1, [1, 2]), "bitcode version 2"),
+        (lambda module: module.items.append([10, 0]), "a module record of kind 10"),
+        (lambda module: module.blocks(bitcode.FUNCTION)[0].blocks(16)[0].items.append([9, 0]), "attachment of kind 9"),
+    ],
+)
+def test_what_llvm_would_read_in_another_way_is_refused(edit, cause):
+    module = bitcode.parse(bitcode.assemble("define void @f() { ret void, !other !0 }\n" + SHADER_MODEL)).items[0]
+    edit(module)
+    assert cause in refusal(bitcode.encode(module))
+
+
+def test_a_second_block_of_shared_abbreviations_is_refused():
+    code = bitcode.bitcode_of(STEREO)
+    words = [int.from_bytes(code[i : i + 4], "little") for i in range(0, len(code), 4)]
+    end = 6 + words[5]  # the module's header and version come first, then the block's header and length
+    words[end:end] = [1 | 2 << 11, *words[5:end]]
+    words[2] += end - 4
+    assert "a second block of shared" in refusal(b"".join(word.to_bytes(4, "little") for word in words))
+
+
+def test_a_container_of_another_version_is_refused():
+    data = STEREO.read_bytes()
+    assert "the container is of version 2" in refusal(data[:20] + b"\2" + data[21:])
+    assert dump(data[:22] + b"\7" + data[23:]) == dump(data)
+
+
 @pytest.mark.parametrize("flag", ["-O", "--legalize-hlsl", "--ssa-rewrite", "--merge-return", "--strip-debug"])
 def test_a_pass_that_is_not_for_dxil_is_refused_by_name(flag, tmp_path):
     output = tmp_path / "out.dxil"

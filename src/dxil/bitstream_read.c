@@ -194,6 +194,7 @@ bool bits_next_record(BitReader *reader, BitBlock *block) {
 
 void bits_read_info(BitReader *reader, BitBlock *block) {
     BlockInfo *info = reader->info;
+    if (info->order.count) bits_fail(reader, "it has a second block of shared abbreviations"); // LLVM would skip it
     uint64_t id = BLOCK_IDS;
     BitBlock inner;
     for (uint32_t entry; (entry = read_entry(reader, block, &inner)) != ENTRY_END;) {

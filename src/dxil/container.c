@@ -28,6 +28,8 @@ static Part read_part(hone_context *context, Bytes input, uint32_t index, uint32
 
 Container container_read(hone_context *context, Bytes input) {
     if (input.size < HEADER_OFFSETS) context_fail(context, HONE_ERROR_INVALID, "the container's header is cut short");
+    const uint32_t major = load32(input.data + HEADER_VERSION) & UINT16_MAX;
+    if (major != 1) context_fail(context, HONE_ERROR_UNSUPPORTED, "the container is of version %u, not 1", major);
     const uint32_t size = load32(input.data + HEADER_SIZE), count = load32(input.data + HEADER_PART_COUNT);
     if (size < HEADER_OFFSETS) context_fail(context, HONE_ERROR_INVALID, "the container's header gives a bad size");
     if (input.size > size) input.size = size;

@@ -108,6 +108,8 @@ static void read_attachments(Reader *reader, BitBlock *block) {
         for (Inst *inst = reader->function->blocks.items[i]->first; inst; inst = inst->next)
             VECTOR_PUSH(reader->scratch, *code, inst->op == OpDxilAllocaSite ? inst->note.inst : inst);
     while (reader_next(reader, block)) {
+        if (reader->bits.record.code != METADATA_ATTACHMENT)
+            reader_refuse(reader, "an attachment of kind", reader->bits.record.code);
         Inst *owner = reader->function->inst;
         if (operands_left(reader) % 2) {
             const uint64_t index = take(reader);

@@ -116,9 +116,11 @@ static void read_module_record(Reader *reader) {
     } else if (code == MODULE_FUNCTION) {
         read_function_header(reader);
     } else if (code == MODULE_VERSION) {
-        if (take(reader) != 1) reader_refuse(reader, "bitcode version", reader->bits.record.operands[0]);
+        reader->version = take(reader);
+        if (reader->version > 1) reader_refuse(reader, "bitcode version", reader->version);
     } else {
         if (code == MODULE_ALIAS) reader_refuse(reader, "an alias, value", reader->values.count);
+        if (code == MODULE_PURGE_VALUES) reader_refuse(reader, "a module record of kind", code);
         const Record record = keep_record(reader);
         VECTOR_PUSH(reader->module->arena, reader->dxil->settings, record);
     }
@@ -265,6 +267,7 @@ Module *bitcode_read(hone_context *context, Bytes bitcode, const char *subject) 
         else
             read_module_record(&reader);
     }
+    if (!reader.version) reader_refuse(&reader, "bitcode version", 0); // which numbers operands in another way
     dxil->own_abbreviations[BLOCK_MODULE] = block.own;
     set_initializers(&reader);
     classify_functions(&reader);

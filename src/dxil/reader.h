@@ -13,7 +13,8 @@ typedef struct LocalMetadata {
 
 typedef struct Reader {
     BitReader bits;
-    uint32_t taken; // operands of the current record
+    uint32_t taken;   // operands of the current record
+    uint64_t version; // of the bitcode: 0, unless the module says otherwise
     Module *module;
     DxilModule *dxil;
     Arena *scratch;
