@@ -342,7 +342,15 @@ def test_a_copy_of_an_input_array_that_dxc_split_by_lane_may_be_indexed():
         ("%v = select i1 %c, V2 %a, V2 %b\neval V2 %v", "chosen at run time"),
         ("eval V2 zeroinitializer", "a constant"),
         ("eval V2 undef", "never set"),
-        ("%s = fadd V2 %a, %b\nstore V2 %s, V2* %out\n%v = load V2, V2* %out\neval V2 %v", "read from 'out'"),
+        ("store V2 %a, V2* %out\n%v = load V2, V2* %out\neval V2 %v", "a parameter that is written to"),
+        (
+            """%first = getelementptr [2 x V2], [2 x V2]* %rows, i32 0, i32 0
+            %second = getelementptr [2 x V2], [2 x V2]* %rows, i32 0, i32 1
+            store V2 zeroinitializer, V2* %second
+            %v = load V2, V2* %first
+            eval V2 %v""",
+            "a parameter that is written to",
+        ),
     ],
 )
 def test_an_error_without_lines_names_the_function(body, cause):

@@ -121,17 +121,16 @@ static Evaluations list_evaluations(Module *module, const Function *function) {
 
 static _Noreturn void fail_too_early(Module *module, const Inst *call) {
     ir_fail_at(module, call, HONE_ERROR_UNSUPPORTED,
-               "the operand to interpolate passes through a call or a matrix; run hone in place of DXC's "
-               "hlsl-dxil-legalize-eval-operations, when it has inlined functions and lowered matrices");
+               "the operand to interpolate passes through a call, a matrix or a parameter that is written to; run hone "
+               "in place of DXC's hlsl-dxil-legalize-eval-operations, when it has lowered those");
 }
 
-// Is an origin one that DXC's earlier passes would have seen through?
+// Is an origin that is no input one that DXC's earlier passes would have seen through?
 static bool hides_origin(const Module *module, const Inst *root) {
-    if (root->op == OpFunctionParameter) return !root->block->function->is_entry_point;
     if (root->op == OpVariable)
         return ir_literal(root, 0) == StorageClassFunction || ir_literal(root, 0) == StorageClassPrivate;
     const Inst *matrix = matrix_root(module, root);
-    return root->op == OpFunctionCall || (matrix && matrix->op != OpFunctionParameter && matrix->op != OpDxilIntrinsic);
+    return root->op == OpFunctionParameter || root->op == OpFunctionCall || (matrix && matrix->op != OpDxilIntrinsic);
 }
 
 // A constant buffer is read through a pointer that calls derive from its variable, whose name suits a message.
@@ -148,8 +147,9 @@ static void trace_lane(Tracer *tracer, const Inst *call, const Place *part, Plac
     const Origins *origins = trace_origins(tracer, part);
     for (uint32_t i = 0; i < origins->places.count; i++) {
         Inst *root = origins->places.items[i]->root;
+        if (is_input(module, root)) continue;
         if (hides_origin(module, root)) fail_too_early(module, call);
-        if (!is_input(module, root)) name_after_resource(module, root);
+        name_after_resource(module, root);
     }
     const char *fault = trace_interpolant(tracer, call, part, is_input, input);
     if (fault) ir_fail_at(module, call, HONE_ERROR_ILLEGAL, "%s", fault);
