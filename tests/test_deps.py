@@ -240,3 +240,34 @@ def test_calls_that_multiply_past_the_limit_are_refused():
     calls = "".join(f"float f{i + 1}(float x) {{ return f{i}(f{i}(x)); }}\n" for i in range(40))
     source = WHY.replace("void main", f"float f0(float x) {{ return x; }}\n{calls}void main").replace("sin", "f40")
     assert "past the limit" in hone("deps", "-", stdin=compile_glsl(source, "vert"), status=2).stderr
+
+
+@pytest.mark.parametrize("decoration", ["OpDecorate %out BuiltIn TessLevelInner", "OpMemberDecorate %block 0 Patch"])
+def test_an_output_can_be_per_patch_though_its_variable_is_not_decorated_so(decoration, tmp_path):
+    is_block = "%block" in decoration
+    path = tmp_path / "patch.spv"
+    path.write_bytes(
+        assemble(f"""OpCapability Tessellation
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint TessellationControl %main "main" %out
+        OpExecutionMode %main OutputVertices 3
+        {decoration}
+        {"OpDecorate %out Location 0" * is_block}
+        OpDecorate %block Block
+        %void = OpTypeVoid
+        %function = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %int = OpTypeInt 32 0
+        %two = OpConstant %int 2
+        %block = OpTypeStruct %float
+        %array = OpTypeArray {"%block" if is_block else "%float"} %two
+        %pointer = OpTypePointer Output %array
+        %out = OpVariable %pointer Output
+        %main = OpFunction %void None %function
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd""")
+    )
+    (entry_point,) = entry_points(path)
+    assert [each["per_patch"] for each in entry_point["elements"]] == [True]
+    assert len(entry_point["outputs"]) == 2

@@ -40,10 +40,13 @@ HEAD = """#version 460
 #extension GL_KHR_shader_subgroup_shuffle_relative : require
 #extension GL_KHR_shader_subgroup_clustered : require
 #extension GL_AMD_texture_gather_bias_lod : require
+#extension GL_AMD_shader_explicit_vertex_parameter : require
 #extension GL_NV_shader_texture_footprint : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_demote_to_helper_invocation : require
 layout(location = 0) in vec2 uv; layout(location = 1) flat in int id; layout(location = 0) out vec4 o;
+layout(location = 2) in Light { float near; flat float far; } lights[2];
+layout(location = 6) __explicitInterpAMD in float corner;
 layout(binding = 0) uniform sampler2D t; layout(binding = 1) uniform sampler2DArray layers;
 layout(binding = 2) uniform samplerCube cube; layout(binding = 3) uniform U { int count; float gains[4]; };
 layout(binding = 4) buffer B { uint counter; float cells[]; };
@@ -101,6 +104,10 @@ def test_wave_gradient(body, expected):
         ("if (subgroupShuffle(id, uint(uv.x)) > 0) SAMPLE;", True),
         ("if (subgroupClusteredAdd(uv.x, 2) > 0) SAMPLE;", True),
         ("if (subgroupShuffle(uv.x, 3) > subgroupClusteredAdd(uv.x, 4) + subgroupShuffleXor(id, 5)) SAMPLE;", False),
+        ("if (lights[id].near > 0) SAMPLE;", True),
+        ("if (lights[id].far > interpolateAtVertexAMD(corner, 1)) SAMPLE;", False),
+        ("if (gl_SampleID > gl_SamplePosition.x) SAMPLE;", False),
+        ("if (gl_SampleMaskIn[0] > 0) SAMPLE;", True),
         ("if (uv.x > 0) demote; SAMPLE;", False),
         ("if (uv.x > 0) o.x = 1; SAMPLE;", False),
         ("if (id > 0 && gl_FrontFacing && gains[id] > cells[id]) SAMPLE;", False),

@@ -54,7 +54,7 @@ typedef struct Interface {
     VECTOR(Port) ports;
     VECTOR(hone_element) elements;
     ScalarVector inputs, outputs;
-    VECTOR(bool) varies; // for each element: it is an input that can differ within a quad
+    VECTOR(bool) varies; // for each of `inputs`: it can differ within a quad
 } Interface;
 
 // ---- Instructions ----

@@ -148,12 +148,9 @@ static Part port_part(const Flow *flow, const Port *port, uint32_t scalar) {
 
 static void bind_port(Flow *flow, const Port *port) {
     const Interface *interface = flow->survey->interface;
-    for (uint32_t i = 0; i < port->count; i++) {
-        const bool varies =
-            port->kind == PORT_INPUT && interface->varies.items[interface->inputs.items[port->first + i].element];
-        if (varies && flow->question == QUESTION_QUAD)
+    for (uint32_t i = 0; flow->question == QUESTION_QUAD && port->kind == PORT_INPUT && i < port->count; i++)
+        if (interface->varies.items[port->first + i])
             graph_link(flow->graph, survey_port(flow->survey, port) + i, flow->probes.origin);
-    }
     if (!port->variable) return;
     Place *place = &flow->places.items[value_of(flow, port->variable)->place];
     Memory *memory = &flow->memories.items[place->memory];

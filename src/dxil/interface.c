@@ -41,11 +41,12 @@ static void list_element(Module *module, Interface *interface, const DxilElement
                                         interface->elements.count, column,
                                         element->start_row < 0 ? HONE_NONE : start + column};
             VECTOR_PUSH(module->arena, *scalars, scalar);
+            if (!is_output)
+                VECTOR_PUSH(module->arena, interface->varies, element->interpolation != INTERPOLATION_CONSTANT);
         }
     }
     VECTOR_PUSH(module->arena, interface->ports, port);
     VECTOR_PUSH(module->arena, interface->elements, listed);
-    VECTOR_PUSH(module->arena, interface->varies, element->interpolation != INTERPOLATION_CONSTANT);
 }
 
 Interface dxil_interface(Module *module, uint32_t index) {

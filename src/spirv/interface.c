@@ -35,7 +35,7 @@ static void step_in(Lister *lister, uint32_t index) {
 }
 
 // A 64-bit scalar takes two components, and goes by the first.
-static void list_vector(Lister *lister, Inst *type) {
+static void list_vector(Lister *lister, Inst *type, bool varies) {
     Arena *arena = lister->module->arena;
     const uint32_t step = type_width(type_scalar(type)) == 64 ? 2 : 1, length = lister->name.count;
     const bool is_placed = lister->location < UINT16_MAX;
@@ -47,6 +47,7 @@ static void list_vector(Lister *lister, Inst *type) {
         const hone_scalar scalar = {copy_name(lister), lister->interface.elements.count - 1, lane,
                                     is_placed ? 4 * lister->location + lister->component + step * lane : HONE_NONE};
         VECTOR_PUSH(arena, *lister->scalars, scalar);
+        if (lister->scalars == &lister->interface.inputs) VECTOR_PUSH(arena, lister->interface.varies, varies);
         const Literals path = {arena_copy(arena, lister->path, lister->depth * sizeof(uint32_t)), lister->depth};
         VECTOR_PUSH(arena, lister->paths, path);
         lister->depth -= type->op == OpTypeVector;
@@ -65,10 +66,18 @@ static void name_member(Lister *lister, const Inst *type, uint32_t member) {
         text_append(module->arena, &lister->name, "%smember%u", dot, member);
 }
 
-static void list_type(Lister *lister, Inst *type) {
+static bool is_uninterpolated(const Module *module, const Inst *inst, uint32_t member) {
+    static const uint32_t decorations[] = {DecorationFlat, DecorationPerPrimitiveEXT, DecorationPerVertexKHR,
+                                           DecorationExplicitInterpAMD};
+    for (size_t i = 0; i < COUNT_OF(decorations); i++)
+        if (decoration_find(module, inst, member, decorations[i])) return true;
+    return false;
+}
+
+static void list_type(Lister *lister, Inst *type, bool varies) {
     const uint32_t count = type_member_count(type), length = lister->name.count;
     if (!type_is_aggregate(type) && type->op != OpTypeMatrix && type->op != OpTypeRuntimeArray) {
-        list_vector(lister, type);
+        list_vector(lister, type, varies);
         return;
     }
     const bool unsized = !count && type->op != OpTypeStruct; // its elements share their scalars
@@ -78,7 +87,8 @@ static void list_type(Lister *lister, Inst *type) {
             name_member(lister, type, i);
         else
             text_append(lister->module->arena, &lister->name, unsized ? "[]" : "[%u]", i);
-        list_type(lister, ir_ref(type, type->op == OpTypeStruct ? i : 0));
+        list_type(lister, ir_ref(type, type->op == OpTypeStruct ? i : 0),
+                  varies && !is_uninterpolated(lister->module, type, i));
         cut_name(lister, length);
         lister->depth--;
     }
@@ -92,27 +102,37 @@ static uint32_t either_value(const Lister *lister, const Inst *block, uint32_t m
 }
 
 static bool either_has(const Lister *lister, const Inst *block, uint32_t member, uint32_t decoration) {
-    return decoration_find(lister->module, lister->variable, NO_MEMBER, decoration) ||
-           (block && decoration_find(lister->module, block, member, decoration));
+    if (!block) return is_decorated_anywhere(lister->module, lister->variable, decoration); // as in an array of blocks
+    return is_decorated(lister->module, lister->variable, decoration) ||
+           decoration_find(lister->module, block, member, decoration);
 }
 
+// A quad has one primitive, layer and sample index.
 static bool built_in_varies(uint32_t built_in) {
-    static const uint32_t varying[] = {
-        BuiltInFragCoord,          BuiltInPointCoord,           BuiltInSampleMask,
-        BuiltInSampleId,           BuiltInSamplePosition,       BuiltInHelperInvocation,
-        BuiltInClipDistance,       BuiltInCullDistance,         BuiltInFullyCoveredEXT,
-        BuiltInBaryCoordKHR,       BuiltInBaryCoordNoPerspKHR,  BuiltInLocalInvocationId,
-        BuiltInGlobalInvocationId, BuiltInLocalInvocationIndex, BuiltInSubgroupLocalInvocationId};
+    static const uint32_t varying[] = {BuiltInFragCoord,
+                                       BuiltInPointCoord,
+                                       BuiltInSampleMask,
+                                       BuiltInHelperInvocation,
+                                       BuiltInClipDistance,
+                                       BuiltInCullDistance,
+                                       BuiltInFullyCoveredEXT,
+                                       BuiltInBaryCoordKHR,
+                                       BuiltInBaryCoordNoPerspKHR,
+                                       BuiltInLocalInvocationId,
+                                       BuiltInGlobalInvocationId,
+                                       BuiltInLocalInvocationIndex,
+                                       BuiltInSubgroupLocalInvocationId};
     for (size_t i = 0; i < COUNT_OF(varying); i++)
         if (varying[i] == built_in) return true;
     return (built_in >= BuiltInSubgroupEqMask && built_in <= BuiltInSubgroupLtMask) ||
            (built_in >= BuiltInBaryCoordNoPerspAMD && built_in <= BuiltInBaryCoordPullModelAMD);
 }
 
-static bool is_per_primitive(const Lister *lister, uint32_t built_in) {
-    const bool is_indices =
-        built_in >= BuiltInPrimitivePointIndicesEXT && built_in <= BuiltInPrimitiveTriangleIndicesEXT;
-    return lister->interface.stage == HONE_STAGE_MESH && is_indices;
+// These are per patch or per primitive without a decoration to say so.
+static bool built_in_is_per_patch(uint32_t built_in) {
+    return built_in == BuiltInTessLevelOuter || built_in == BuiltInTessLevelInner ||
+           built_in == BuiltInPrimitiveIndicesNV ||
+           (built_in >= BuiltInPrimitivePointIndicesEXT && built_in <= BuiltInPrimitiveTriangleIndicesEXT);
 }
 
 static void list_view(Lister *lister) {
@@ -140,15 +160,13 @@ static void list_element(Lister *lister, Inst *type, const Inst *block, uint32_t
     const hone_element element = {
         .name = copy_name(lister),
         .is_output = is_output,
-        .per_patch = either_has(lister, block, member, DecorationPatch) || is_per_primitive(lister, built_in) ||
+        .per_patch = either_has(lister, block, member, DecorationPatch) || built_in_is_per_patch(built_in) ||
                      (is_output && either_has(lister, block, member, DecorationPerPrimitiveEXT)),
         .stream = is_output ? either_value(lister, block, member, DecorationStream, 0) : 0};
-    const bool is_flat = either_has(lister, block, member, DecorationFlat) ||
-                         either_has(lister, block, member, DecorationPerPrimitiveEXT) ||
-                         either_has(lister, block, member, DecorationPerVertexKHR);
+    const bool is_flat =
+        is_uninterpolated(module, lister->variable, NO_MEMBER) || (block && is_uninterpolated(module, block, member));
     VECTOR_PUSH(module->arena, interface->elements, element);
-    VECTOR_PUSH(module->arena, interface->varies, built_in == HONE_NONE ? !is_flat : built_in_varies(built_in));
-    list_type(lister, type);
+    list_type(lister, type, built_in == HONE_NONE ? !is_flat : built_in_varies(built_in));
 }
 
 bool has_vertex_array(const Module *module, const Inst *variable, uint32_t model) {
