@@ -107,6 +107,7 @@ Copier copy_declarations(hone_context *context, const Module *from) {
     to->context = context;
     to->arena = &context->arena;
     to->scratch = &context->scratch;
+    to->block_count = to->block_pool_room = 0; // the pool is the original's, which other threads are copying too
     Copier copier = {from, to, .copies = ARENA_ZEROED(to->scratch, Inst *, from->next_id)};
     to->no_type = copier.copies[0] = copy_inst(&copier, from->no_type);
     to->no_type->type = to->no_type;

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { MAX_BYTES = 8192, THREADS = 4, SETS = 6, ROUNDS = 50 };
 
@@ -101,6 +102,40 @@ static void threads_share_a_prepared_module(void **state) {
     }
 }
 
+// Hands out one region from its start, and takes nothing back.
+typedef struct Region {
+    size_t used;
+    max_align_t bytes[(4 << 20) / sizeof(max_align_t)];
+} Region;
+
+static void *allocate_in_region(void *user, size_t size) {
+    Region *region = user;
+    const size_t start = region->used;
+    region->used += size / sizeof(max_align_t) + 1;
+    return region->used <= sizeof(region->bytes) / sizeof(max_align_t) ? region->bytes + start : NULL;
+}
+
+static void release_nothing(void *user, void *memory, size_t size) { (void)user, (void)memory, (void)size; }
+
+// Any write would be a race between threads, though one that they seldom lose. So here it is a fault.
+static void specializing_only_reads_a_prepared_module(void **state) {
+    Fixture *f = *state;
+    Region *region = mmap(NULL, sizeof(Region), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(region, MAP_FAILED);
+    hone_context *context = hone_context_create(&(hone_allocator){allocate_in_region, release_nothing, region});
+    char file[MAX_BYTES];
+    const hone_bytes input = load(HONE_TEST_DATA "/specialize/switches.comp.spv", file);
+    hone_prepared *prepared = NULL;
+    assert_int_equal(hone_prepare(context, input.data, input.size, f->options, &prepared), HONE_OK);
+    assert_int_equal(mprotect(region, sizeof(Region), PROT_READ), 0);
+    hone_bytes output;
+    assert_int_equal(hone_specialize(f->context, prepared, NULL, &output), HONE_OK);
+    assert_int_equal(mprotect(region, sizeof(Region), PROT_READ | PROT_WRITE), 0);
+    hone_prepared_destroy(prepared);
+    hone_context_destroy(context);
+    assert_int_equal(munmap(region, sizeof(Region)), 0);
+}
+
 static void values_must_fit(void **state) {
     Fixture *f = *state;
     const uint64_t data = 0;
@@ -175,7 +210,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_share_a_prepared_module), cmocka_unit_test(values_must_fit),
         cmocka_unit_test(a_bad_module_is_not_prepared),    cmocka_unit_test(each_allocation_may_fail),
-        cmocka_unit_test(a_link_error_names_its_module),
+        cmocka_unit_test(a_link_error_names_its_module),   cmocka_unit_test(specializing_only_reads_a_prepared_module),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
