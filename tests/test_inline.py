@@ -1,5 +1,7 @@
 """Inlining over structured control flow."""
 
+import re
+
 import pytest
 
 from programs import checked, glsl, spirv
@@ -131,3 +133,26 @@ def test_each_copy_hands_back_what_it_did_to_its_parameters(case):
     parameters, body = PARAMETERS[case]
     caller = "int x = b[o] & 7, y = b[o + 1] & 7; int r = f(x, y); r += 16 * f(y, x); b[o] = r + 256 * x + 65536 * y;"
     assert "OpVariable" not in checked(glsl(caller, f"int f({parameters}) {{ {body} }}"))
+
+
+@pytest.mark.parametrize("flags", [["-O"], ["-Os"], ["--inline-entry-points-exhaustive", "--ssa-rewrite", "-O"]])
+def test_a_global_that_is_passed_by_reference_sees_the_callees_stores(flags):
+    """DXC passes it as it is, to a parameter that claims to point at a local."""
+    functions = """%to_private = OpTypePointer Private %int
+        %global = OpVariable %to_private Private
+        %by_reference = OpTypeFunction %int %local
+        %f = OpFunction %int None %by_reference
+        %p = OpFunctionParameter %local
+        %start = OpLabel
+        OpStore %global %c3
+        %seen = OpLoad %int %p
+        OpReturnValue %seen
+        OpFunctionEnd"""
+    body = """OpStore %global %c1
+        %first = OpFunctionCall %int %f %global
+        OpStore %global %c2
+        %second = OpFunctionCall %int %f %global
+        %sum = OpIAdd %int %first %second
+        OpStore %px %sum
+        OpReturn"""
+    assert re.search(r"OpStore %\w+ %int_6\b", disassemble(optimise(spirv(body, functions), *flags)))

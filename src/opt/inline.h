@@ -8,7 +8,7 @@ typedef struct Callee {
     uint32_t sites_left;    // the last of them takes the body away instead of copying it
     bool inlined;           // it must have been through merge_returns
     bool illegal_argument;  // some call passes a pointer that a legal call may not
-    bool arguments_overlap; // some call may pass two pointers to the same memory
+    bool arguments_overlap; // some call may pass a pointer to memory that the callee also reaches another way
     bool takes_values;      // where its calls may still pass pointers
 } Callee;
 

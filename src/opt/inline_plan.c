@@ -11,12 +11,13 @@ static void inspect_arguments(InlinePlan *plan, const Function *caller) {
         const Function *callee = call_target(call);
         if (plan->graph.nodes[callee->index].call_sites == 1 && !(plan->engines & (ENGINE_LEGALIZE | ENGINE_FOR_SIZE)))
             continue;
-        if (arguments_may_overlap(plan->module, call)) plan->callees[callee->index].arguments_overlap = true;
+        Callee *facts = &plan->callees[callee->index];
+        facts->arguments_overlap |= arguments_may_overlap(plan->module, call);
         for (uint32_t k = 0; k < callee->params.count; k++) {
             const Inst *argument = ir_ref(call, k + 1);
-            if (argument->type != callee->params.items[k]->type ||
-                (type_pointee(argument->type) && argument->op != OpVariable))
-                plan->callees[callee->index].illegal_argument = true;
+            const bool is_mistyped = argument->type != callee->params.items[k]->type; // DXC passes globals so
+            facts->arguments_overlap |= is_mistyped;
+            facts->illegal_argument |= is_mistyped || (type_pointee(argument->type) && argument->op != OpVariable);
         }
     }
 }
