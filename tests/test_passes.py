@@ -384,6 +384,44 @@ def test_atomics_and_barriers_are_upgraded():
     assert "OpControlBarrier %uint_2 %uint_2 %uint_4104" in after(control, "--upgrade-memory-model")
 
 
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("OpMemoryBarrier %device %ordered", "OpMemoryBarrier %uint_5 %uint_264"),
+        ("OpControlBarrier %group %device %ordered", "OpControlBarrier %uint_2 %uint_5 %uint_264"),
+        ("%x = OpAtomicLoad %uint %a %device %ordered", "%uint_5 %uint_258"),
+        ("OpAtomicStore %a %device %ordered %group", "%uint_5 %uint_260"),
+        ("%x = OpAtomicIAdd %uint %a %device %ordered %group", "%uint_5 %uint_264"),
+        (
+            "%x = OpAtomicCompareExchange %uint %a %device %ordered %ordered %group %group",
+            "%uint_5 %uint_264 %uint_258",
+        ),
+    ],
+)
+def test_sequential_consistency_becomes_acquire_and_release(code, expected):
+    module = compute(
+        declarations="""%P = OpTypePointer Workgroup %uint\n%a = OpVariable %P Workgroup
+        %device = OpConstant %uint 1\n%group = OpConstant %uint 2\n%ordered = OpConstant %uint 0x110""",
+        code=code,
+    )
+    assert expected in after(module, "--upgrade-memory-model")
+
+
+def test_qualifiers_reach_the_end_of_a_long_chain_of_calls():
+    depth = 500
+    functions = [f"int f{i}(coherent iimage2D p) {{ return f{i + 1}(p); }}" for i in range(depth)]
+    module = glsl(
+        f"""#extension GL_EXT_shader_image_load_formatted : require
+        layout(binding = 0) coherent uniform iimage2D picture; shared int result;
+        int f{depth}(coherent iimage2D p) {{ return imageLoad(p, ivec2(0)).x; }} {" ".join(reversed(functions))}
+        void main() {{ result = f0(picture); }}"""
+    )
+    undecorated = re.sub(r"OpDecorate %p(_\d+)? Coherent", "", disassemble(module))
+    assert undecorated.count("Coherent") == 1
+    text = after(assemble(undecorated), "--upgrade-memory-model")
+    assert ("OpImageRead", "MakeTexelVisible|NonPrivateTexel %uint_5") in accesses(text)
+
+
 def test_copies_and_second_results_become_loads_and_stores():
     module = compute(
         preamble='%glsl = OpExtInstImport "GLSL.std.450"',

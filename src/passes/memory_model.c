@@ -5,25 +5,36 @@
 //     OpStore %p %x             =>    OpStore %p %x MakePointerAvailable|NonPrivatePointer %QueueFamily
 #include "passes/common.h"
 
-// The note of a pointer or an image says which it inherits; that of a type, which are on any member.
 enum { COHERENT = 1, VOLATILE = 2 };
+
+// The note of a pointer, an image or a type.
+typedef struct Heritage {
+    uint32_t qualifiers; // for a type, those on any member
+    InstVector heirs;    // what has all of them too
+} Heritage;
 
 typedef struct Upgrade {
     Module *module;
     uint32_t mark;
-    bool changed;
+    InstVector pending; // whose heirs have yet to get their qualifiers
 } Upgrade;
 
+// ---- Who has which qualifiers ----
+
 static uint32_t qualifiers(const Upgrade *upgrade, const Inst *inst) {
-    return inst && inst->mark == upgrade->mark ? (uint32_t)inst->note.number : 0;
+    return inst && inst->mark == upgrade->mark ? ((const Heritage *)inst->note.data)->qualifiers : 0;
+}
+
+static Heritage *heritage_of(const Upgrade *upgrade, Inst *inst) {
+    if (inst->mark != upgrade->mark) inst->note.data = ARENA_ZEROED(upgrade->module->scratch, Heritage, 1);
+    inst->mark = upgrade->mark;
+    return inst->note.data;
 }
 
 static void qualify(Upgrade *upgrade, Inst *inst, uint32_t more) {
-    const uint32_t old = qualifiers(upgrade, inst);
-    if (!(more & ~old)) return;
-    inst->mark = upgrade->mark;
-    inst->note.number = old | more;
-    upgrade->changed = true;
+    if (!(more & ~qualifiers(upgrade, inst))) return;
+    heritage_of(upgrade, inst)->qualifiers |= more;
+    VECTOR_PUSH(upgrade->module->scratch, upgrade->pending, inst);
 }
 
 static uint32_t decorated(const Module *module, const Inst *inst, uint32_t member) {
@@ -44,22 +55,38 @@ static void qualify_by_path(Upgrade *upgrade, Inst *chain, uint32_t first_index)
     }
 }
 
-static void inherit(Upgrade *upgrade, Inst *inst) {
+static void add_heir(const Upgrade *upgrade, Inst *source, Inst *heir) {
+    if (!is_reference(source->type) && !op_declares_type(source->op)) return;
+    Heritage *heritage = heritage_of(upgrade, source);
+    VECTOR_PUSH(upgrade->module->scratch, heritage->heirs, heir);
+}
+
+static void note_sources(Upgrade *upgrade, Inst *inst) {
     qualify(upgrade, inst, decorated(upgrade->module, inst, inst->op == OpTypeStruct ? ANY_MEMBER : NO_MEMBER));
     if (op_is_access_chain(inst->op)) qualify_by_path(upgrade, inst, 1);
     if (inst->op == OpPtrAccessChain || inst->op == OpInBoundsPtrAccessChain) qualify_by_path(upgrade, inst, 2);
     if (inst->op == OpFunctionCall) {
         const InstVector params = call_target(inst)->params;
-        for (uint32_t i = 0; i < params.count; i++)
-            qualify(upgrade, params.items[i], qualifiers(upgrade, ir_ref(inst, i + 1)));
+        for (uint32_t i = 0; i < params.count; i++) add_heir(upgrade, ir_ref(inst, i + 1), params.items[i]);
     } else if (inst->op == OpReturnValue) {
-        qualify(upgrade, inst->block->function->inst, qualifiers(upgrade, ir_ref(inst, 0)));
-    } else if (inst->op == OpStore && qualifiers(upgrade, ir_ref(inst, 1))) {
-        qualify(upgrade, pointer_root(ir_ref(inst, 0)), qualifiers(upgrade, ir_ref(inst, 1)));
+        add_heir(upgrade, ir_ref(inst, 0), inst->block->function->inst);
+    } else if (inst->op == OpStore && is_reference(ir_ref(inst, 1)->type)) {
+        add_heir(upgrade, ir_ref(inst, 1), pointer_root(ir_ref(inst, 0)));
     }
     if (inst->op == OpTypeStruct || type_is_array(inst) || is_reference(inst->type))
-        for (uint32_t i = 0; i < inst->ref_count; i++) qualify(upgrade, inst, qualifiers(upgrade, ir_ref(inst, i)));
+        for (uint32_t i = 0; i < inst->ref_count; i++) add_heir(upgrade, ir_ref(inst, i), inst);
 }
+
+static void find_qualifiers(Upgrade *upgrade, InstVector list) {
+    for (uint32_t i = 0; i < list.count; i++) note_sources(upgrade, list.items[i]);
+    while (upgrade->pending.count) {
+        const Heritage *heritage = VECTOR_POP(upgrade->pending)->note.data;
+        for (uint32_t i = 0; i < heritage->heirs.count; i++)
+            qualify(upgrade, heritage->heirs.items[i], heritage->qualifiers);
+    }
+}
+
+// ---- Accesses ----
 
 // Those of the memory that an access through `pointer` touches.
 static uint32_t accessed(const Upgrade *upgrade, const Inst *pointer) {
@@ -139,18 +166,35 @@ static void upgrade_second_result(const Upgrade *upgrade, Inst *inst, uint32_t s
     ir_replace(inst, ir_emit(module, inst, OpCompositeExtract, inst->type, REFS(both), LITERALS(0)));
 }
 
-// What GLSL450 calls the device is the queue family here.
-static void upgrade_scope(Module *module, Inst *inst, uint32_t operand) {
-    uint32_t scope = 0;
-    if (constant_index(ir_ref(inst, operand), &scope) && scope == ScopeDevice)
-        inst->refs[operand] = constant_u32(module, ScopeQueueFamily);
+// ---- Barriers and atomics ----
+
+// The ref `first` is the memory scope, and those after it are semantics. `strongest` is the most that they can order.
+static void upgrade_order(Module *module, Inst *inst, uint32_t first, Literals strongest, bool is_volatile) {
+    uint32_t scope = 0; // what GLSL450 calls the device is the queue family here
+    if (constant_index(ir_ref(inst, first), &scope) && scope == ScopeDevice)
+        inst->refs[first] = constant_u32(module, ScopeQueueFamily);
+    for (uint32_t i = 0; i < strongest.count; i++) {
+        uint32_t old = 0;
+        if (!constant_index(ir_ref(inst, first + 1 + i), &old) && is_volatile)
+            ir_fail_at(module, inst, HONE_ERROR_UNSUPPORTED, "memory semantics must be constant to be upgraded");
+        uint32_t semantics = old | (is_volatile ? MemorySemanticsVolatile : 0U);
+        if (old & MemorySemanticsSequentiallyConsistent) // which this model lacks
+            semantics = (semantics & ~(uint32_t)MemorySemanticsSequentiallyConsistent) | strongest.items[i];
+        if (semantics != old) inst->refs[first + 1 + i] = constant_u32(module, semantics);
+    }
 }
 
-static void add_semantics(Module *module, Inst *inst, uint32_t operand, uint32_t bits) {
-    uint32_t semantics = 0;
-    if (!constant_index(ir_ref(inst, operand), &semantics))
-        ir_fail_at(module, inst, HONE_ERROR_UNSUPPORTED, "memory semantics must be constant to be upgraded");
-    inst->refs[operand] = constant_u32(module, semantics | bits);
+static void upgrade_barrier(Module *module, Inst *barrier, uint32_t strongest) {
+    upgrade_order(module, barrier, barrier->op != OpMemoryBarrier, LITERALS(strongest), false);
+}
+
+static void upgrade_atomic(const Upgrade *upgrade, Inst *atomic) {
+    const uint32_t strongest[] = {atomic->op == OpAtomicLoad    ? MemorySemanticsAcquire
+                                  : atomic->op == OpAtomicStore ? MemorySemanticsRelease
+                                                                : MemorySemanticsAcquireRelease,
+                                  MemorySemanticsAcquire}; // a comparison that fails only reads
+    upgrade_order(upgrade->module, atomic, 1, (Literals){strongest, atomic->op == OpAtomicCompareExchange ? 2 : 1},
+                  accessed(upgrade, ir_ref(atomic, 0)) & VOLATILE);
 }
 
 static void upgrade_inst(const Upgrade *upgrade, Inst *inst) {
@@ -168,20 +212,18 @@ static void upgrade_inst(const Upgrade *upgrade, Inst *inst) {
     case OpCopyMemorySized: upgrade_copy(upgrade, inst); break;
     case OpGlslModf: upgrade_second_result(upgrade, inst, OpGlslModfStruct); break;
     case OpGlslFrexp: upgrade_second_result(upgrade, inst, OpGlslFrexpStruct); break;
-    case OpMemoryBarrier: upgrade_scope(upgrade->module, inst, 0); break;
-    case OpControlBarrier: upgrade_scope(upgrade->module, inst, 1); break;
+    case OpMemoryBarrier:
+    case OpControlBarrier: upgrade_barrier(upgrade->module, inst, MemorySemanticsAcquireRelease); break;
+    case OpControlBarrierArriveINTEL: upgrade_barrier(upgrade->module, inst, MemorySemanticsRelease); break;
+    case OpControlBarrierWaitINTEL: upgrade_barrier(upgrade->module, inst, MemorySemanticsAcquire); break;
     default:
-        if (!op_has(inst->op, TRAIT_ATOMIC)) break;
-        upgrade_scope(upgrade->module, inst, 1);
-        if (!(accessed(upgrade, ir_ref(inst, 0)) & VOLATILE)) break;
-        add_semantics(upgrade->module, inst, 2, MemorySemanticsVolatile);
-        if (inst->op == OpAtomicCompareExchange) add_semantics(upgrade->module, inst, 3, MemorySemanticsVolatile);
+        if (op_has(inst->op, TRAIT_ATOMIC)) upgrade_atomic(upgrade, inst);
     }
 }
 
 // A barrier in a tessellation control shader used to order its outputs without saying so.
 static void order_outputs(Module *module, const Inst *entry) {
-    enum { ORDERINGS = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsSequentiallyConsistent };
+    enum { ORDERINGS = MemorySemanticsAcquire | MemorySemanticsRelease };
     const InstVector list = list_reached(module, entry, ir_new_mark(module));
     for (uint32_t i = 0; i < list.count; i++) {
         Inst *barrier = list.items[i];
@@ -207,11 +249,8 @@ void upgrade_memory_model(Module *module, const hone_options *options, const cha
     if (module->version < SPIRV_VERSION(1, 5)) module_add_extension(module, "SPV_KHR_vulkan_memory_model");
 
     const InstVector list = list_module(module);
-    Upgrade upgrade = {.module = module, .mark = ir_new_mark(module), .changed = true};
-    while (upgrade.changed) { // again for phis, and for functions that come before their callers
-        upgrade.changed = false;
-        for (uint32_t i = 0; i < list.count; i++) inherit(&upgrade, list.items[i]);
-    }
+    Upgrade upgrade = {.module = module, .mark = ir_new_mark(module)};
+    find_qualifiers(&upgrade, list);
     for (uint32_t i = 0; i < list.count; i++) {
         Inst *inst = list.items[i];
         const uint32_t member = inst->op == OpTypeStruct ? ANY_MEMBER : NO_MEMBER;
