@@ -70,9 +70,9 @@ static bool run_test(Module *module, const Block *header, TripCount *trips, bool
     for (uint32_t i = 0; i < slice.count; i++)
         if (slice.items[i]->op == OpPhi && !add_to_slice(&slice, phi_value(slice.items[i], back_input(slice.items[i]))))
             return false;
-    // Loops that turn out to be too long count against no limit, so after enough of them only short ones are tried.
-    if (module->evaluated > module->context->limits.instructions && limit > FEW_REPEATS) limit = FEW_REPEATS;
     for (trips->repeats = 0; trips->repeats < limit; trips->repeats++) {
+        // Loops that turn out to be too long count against no limit, so after enough work only short ones are tried.
+        if (trips->repeats >= FEW_REPEATS && module->evaluated > module->context->limits.instructions) return false;
         module->evaluated += slice.count;
         run_iteration(&slice);
         uint64_t value = 0;

@@ -182,6 +182,17 @@ static void each_limit_can_be_lowered(void **state) {
     hone_context_destroy(context);
 }
 
+// Its counter takes billions of values, each of which would become a constant.
+static void counting_the_trips_of_a_loop_stops_at_the_limit(void **state) {
+    (void)state;
+    hone_context *context = hone_context_create(NULL);
+    hone_context_limits(context)->instructions = 1000;
+    hone_context_limits(context)->memory_bytes = 1 << 20;
+    uint64_t digest;
+    assert_int_equal(run_job(context, &(Job){optimize, "fuzz/spirv/long_marked_loop", "-O"}, &digest), HONE_OK);
+    hone_context_destroy(context);
+}
+
 static void every_prefix_of_a_module_is_refused(void **state) {
     (void)state;
     hone_context *context = hone_context_create(NULL);
@@ -200,6 +211,7 @@ int main(void) {
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(memory_stays_below_its_limit),
         cmocka_unit_test(each_limit_can_be_lowered),
+        cmocka_unit_test(counting_the_trips_of_a_loop_stops_at_the_limit),
         cmocka_unit_test(every_prefix_of_a_module_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
