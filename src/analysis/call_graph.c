@@ -36,6 +36,7 @@ static void spread_continue(CallGraph *graph) {
 CallGraph call_graph_build(Module *module, Arena *arena, bool all_roots) {
     const uint32_t count = module->functions.count;
     CallGraph graph = {.nodes = ARENA_ZEROED(arena, CallNode, count)};
+    VECTOR_START(arena, graph.callees_first, count);
     uint8_t *states = ARENA_ZEROED(arena, uint8_t, count);
     Frame *stack = ARENA_ARRAY(arena, Frame, count);
     for (uint32_t i = 0; i < count; i++) {

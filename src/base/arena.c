@@ -70,17 +70,14 @@ void *arena_copy(Arena *arena, const void *data, size_t size) {
     return size ? memcpy(copy, data, size) : copy;
 }
 
-void arena_release(Arena *arena, ArenaMark mark) {
-    while (arena->used != mark.used) {
+void arena_drop_chunks(Arena *arena, const Chunk *newest_kept) {
+    while (arena->used != newest_kept) {
         Chunk *chunk = arena->used;
         arena->used = chunk->next;
         chunk->next = arena->context->spare_chunks;
         arena->context->spare_chunks = chunk;
         ARENA_POISON(chunk + 1, chunk->size - sizeof(Chunk));
     }
-    arena->cursor = mark.cursor;
-    arena->end = mark.end;
-    ARENA_POISON(mark.cursor, (uintptr_t)mark.end - (uintptr_t)mark.cursor);
 }
 
 void arena_reset(Arena *arena, size_t keep_bytes) {

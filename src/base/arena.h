@@ -62,8 +62,15 @@ void *arena_copy(Arena *arena, const void *data, size_t size);
 
 static inline ArenaMark arena_mark(const Arena *arena) { return (ArenaMark){arena->cursor, arena->end, arena->used}; }
 
+void arena_drop_chunks(Arena *arena, const Chunk *newest_kept);
+
 // Frees all that was allocated since `mark`, including the growth of vectors made before it.
-void arena_release(Arena *arena, ArenaMark mark);
+static inline void arena_release(Arena *arena, ArenaMark mark) {
+    if (UNLIKELY(arena->used != mark.used)) arena_drop_chunks(arena, mark.used);
+    arena->cursor = mark.cursor;
+    arena->end = mark.end;
+    ARENA_POISON(mark.cursor, (uintptr_t)mark.end - (uintptr_t)mark.cursor);
+}
 
 // Frees every allocation. The context then gives unused chunks back to its allocator until it holds `keep_bytes`.
 void arena_reset(Arena *arena, size_t keep_bytes);

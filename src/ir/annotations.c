@@ -128,9 +128,12 @@ Literals string_pack(Module *module, const char *text) {
 }
 
 bool string_starts_with(Literals words, const char *prefix) {
-    for (size_t i = 0; prefix[i]; i++)
-        if (string_byte(words, i) != prefix[i]) return false;
-    return true;
+    for (uint32_t i = 0; i < words.count; i++)
+        for (uint32_t word = words.items[i], k = 0; k < 4; k++, word >>= 8) {
+            if (!*prefix) return true;
+            if (*prefix++ != (char)word) return false;
+        }
+    return !*prefix;
 }
 
 bool string_equals(Literals words, const char *text) {

@@ -44,6 +44,8 @@ Module *module_create(hone_context *context, Dialect dialect) {
     arena_alloc(module->scratch, 0); // or else each pass would take the first chunk, and give it back
     module->no_type = ARENA_ZEROED(module->arena, Inst, 1);
     module->no_type->type = module->no_type;
+    VECTOR_START(module->arena, module->annotations, 48);
+    VECTOR_START(module->arena, module->locations, 1);
     VECTOR_PUSH(module->arena, module->annotations, (Annotation){0});
     VECTOR_PUSH(module->arena, module->locations, (Location){0});
     return module;
@@ -52,6 +54,9 @@ Module *module_create(hone_context *context, Dialect dialect) {
 Function *function_create(Module *module, Inst *inst) {
     Function *function = ARENA_ARRAY(module->arena, Function, 1);
     *function = (Function){.inst = inst, .index = module->functions.count};
+    VECTOR_START(module->arena, function->blocks, 4);
+    VECTOR_START(module->arena, function->order, 4);
+    VECTOR_START(module->arena, function->preds, 8);
     inst->function = function;
     VECTOR_PUSH(module->arena, module->functions, function);
     return function;

@@ -245,6 +245,7 @@ bool sweep(Module *module, Function *function, bool privates) {
     sweeper.wanted = ir_new_mark(module);
     sweeper.passed = ir_new_mark(module);
     VECTOR_START(module->scratch, sweeper.doubtful, 64 + function->size / 2);
+    VECTOR_START(module->scratch, sweeper.work, 16);
     function->size = 0;
     for (uint32_t i = function->order.count; i-- > 0;)
         if (function->order.items[i]->reachable) function->size += pass_block(&sweeper, function->order.items[i]) + 1;

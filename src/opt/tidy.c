@@ -292,6 +292,8 @@ static void tidy_unstructured(Tidier *tidier, Block *join) {
 bool tidy(Module *module, Function *function) {
     cfg_prune(module, function);
     const BlockVector order = function->order;
+    function->entry->label->annotations = 0;
+    if (order.count == 1) return false;
     const ArenaMark scratch = arena_mark(module->scratch);
     Tidier tidier = {module, .blocks = ARENA_ZEROED(module->scratch, BlockState, order.count)};
     for (uint32_t i = 0; i < order.count; i++) {

@@ -77,7 +77,7 @@ static void reserve_lists(Reader *reader) {
     Module *module = reader->module;
     const uint32_t guess = module->input_words < 1024 ? module->input_words / 8 : 128;
     VECTOR_START(module->arena, module->globals, guess);
-    VECTOR_RESERVE(module->arena, module->annotations, guess);
+    if (guess > module->annotations.capacity) VECTOR_RESERVE(module->arena, module->annotations, guess);
     VECTOR_START(module->scratch, reader->local_checks, guess);
     VECTOR_START(module->scratch, reader->module_checks, 8);
     VECTOR_START(module->scratch, reader->literals, 64);

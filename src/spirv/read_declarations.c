@@ -142,7 +142,7 @@ InstVector *module_section(Module *module, uint32_t op) {
 static NEVER_INLINE void read_other(Reader *reader) {
     Module *module = reader->module;
     const uint32_t op = decode_opcode(reader);
-    Inst *inst = decode_any(reader, op, op_declares_type(op) ? REACH_TYPE : REACH_ANYWHERE);
+    Inst *inst = decode(reader, op, op_shapes[op], op_declares_type(op) ? REACH_TYPE : REACH_ANYWHERE);
     InstVector *section = module_section(module, op);
     switch (op) {
     case OpNop: break;

@@ -307,7 +307,7 @@ void write_globals(Writer *writer) {
     module->no_type->mark = writer->written_mark = ir_new_mark(module);
     for (uint32_t i = 0; i < module->entry_points.count; i++)
         if (ir_is_live(module->entry_points.items[i])) write_entry_point(writer, module->entry_points.items[i]);
-    write_list(writer, SECTION_MODES, module->modes, false);
+    write_list(writer, SECTION_ENTRY_POINTS, module->modes, false);
     for (uint32_t i = 0; i < module->sources.count && !options.strip_debug; i++) {
         Inst *source = module->sources.items[i];
         if (source->op == OpSource && source->ref_count) writer_id(writer, source->refs[0]);

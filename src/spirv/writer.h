@@ -11,8 +11,7 @@
 // In the order of the file.
 typedef enum Section {
     SECTION_PREAMBLE,
-    SECTION_ENTRY_POINTS,
-    SECTION_MODES,
+    SECTION_ENTRY_POINTS, // and their modes
     SECTION_SOURCES,
     SECTION_NAMES,
     SECTION_PROCESSES,
