@@ -136,7 +136,8 @@ def test_each_copy_hands_back_what_it_did_to_its_parameters(case):
 
 
 @pytest.mark.parametrize("flags", [["-O"], ["-Os"], ["--inline-entry-points-exhaustive", "--ssa-rewrite", "-O"]])
-def test_a_global_that_is_passed_by_reference_sees_the_callees_stores(flags):
+@pytest.mark.parametrize("argument", ["%global", "%handed"])
+def test_a_global_that_is_passed_by_reference_sees_the_callees_stores(flags, argument):
     """DXC passes it as it is, to a parameter that claims to point at a local."""
     functions = """%to_private = OpTypePointer Private %int
         %global = OpVariable %to_private Private
@@ -147,12 +148,16 @@ def test_a_global_that_is_passed_by_reference_sees_the_callees_stores(flags):
         OpStore %global %c3
         %seen = OpLoad %int %p
         OpReturnValue %seen
-        OpFunctionEnd"""
-    body = """OpStore %global %c1
-        %first = OpFunctionCall %int %f %global
+        OpFunctionEnd
+        %twice = OpFunction %int None %by_reference
+        %handed = OpFunctionParameter %local
+        %begin = OpLabel
+        OpStore %global %c1
+        %first = OpFunctionCall %int %f ARGUMENT
         OpStore %global %c2
-        %second = OpFunctionCall %int %f %global
+        %second = OpFunctionCall %int %f ARGUMENT
         %sum = OpIAdd %int %first %second
-        OpStore %px %sum
-        OpReturn"""
+        OpReturnValue %sum
+        OpFunctionEnd""".replace("ARGUMENT", argument)
+    body = "%result = OpFunctionCall %int %twice %global\nOpStore %px %result\nOpReturn"
     assert re.search(r"OpStore %\w+ %int_6\b", disassemble(optimise(spirv(body, functions), *flags)))

@@ -4,19 +4,20 @@
 #include "opt/inline.h"
 #include "opt/passes.h"
 
+// The calls to `caller` must have been inspected.
 static void inspect_arguments(InlinePlan *plan, const Function *caller) {
+    const bool caller_overlaps = plan->callees[caller->index].arguments_overlap;
     for (uint32_t i = 0; i < caller->calls.count; i++) {
         const Inst *call = caller->calls.items[i];
         if (!call_is_live(call)) continue;
         const Function *callee = call_target(call);
-        if (plan->graph.nodes[callee->index].call_sites == 1 && !(plan->engines & (ENGINE_LEGALIZE | ENGINE_FOR_SIZE)))
-            continue;
         Callee *facts = &plan->callees[callee->index];
         facts->arguments_overlap |= arguments_may_overlap(plan->module, call);
         for (uint32_t k = 0; k < callee->params.count; k++) {
             const Inst *argument = ir_ref(call, k + 1);
             const bool is_mistyped = argument->type != callee->params.items[k]->type; // DXC passes globals so
-            facts->arguments_overlap |= is_mistyped;
+            const bool is_handed_on = caller_overlaps && pointer_root(ir_ref(call, k + 1))->op == OpFunctionParameter;
+            facts->arguments_overlap |= is_mistyped || is_handed_on;
             facts->illegal_argument |= is_mistyped || (type_pointee(argument->type) && argument->op != OpVariable);
         }
     }
@@ -28,7 +29,7 @@ InlinePlan plan_start(Module *module, uint32_t engines) {
     plan.callees = ARENA_ARRAY(module->arena, Callee, plan.count);
     for (uint32_t i = 0; i < plan.count; i++)
         plan.callees[i] = (Callee){.sites_left = plan.graph.nodes[i].call_sites + plan.graph.nodes[i].pinned};
-    for (uint32_t i = 0; i < plan.graph.callees_first.count; i++)
+    for (uint32_t i = plan.graph.callees_first.count; i-- > 0;)
         inspect_arguments(&plan, plan.graph.callees_first.items[i]);
     return plan;
 }
