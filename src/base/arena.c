@@ -37,7 +37,7 @@ static void free_spares(hone_context *context, size_t keep_bytes) {
 static Chunk *allocate_chunk(hone_context *context, size_t needed) {
     size_t size = context->held_bytes / GROWTH_DIVISOR;
     size = size < SMALLEST_CHUNK ? SMALLEST_CHUNK : size > LARGEST_CHUNK ? LARGEST_CHUNK : size;
-    if (size < needed) size = needed;
+    if (size < needed) size = needed + SMALLEST_CHUNK; // so that a table which grows with each function fits again
     // The spares are all too small, so they pay for this one as far as they go.
     const size_t limit = context->limits.memory_bytes;
     const size_t level = context->held_bytes < limit ? context->held_bytes : limit;
