@@ -151,11 +151,8 @@ static void add_causes(Spread *spread, Function *function) {
 }
 
 static bool is_invariant_output(const Module *module, const Inst *variable) {
-    if (variable->op != OpVariable || type_storage_class(variable->type) != StorageClassOutput) return false;
-    const Inst *type = type_pointee(variable->type);
-    while (type && type->op == OpTypeArray) type = ir_ref(type, 0);
-    return decoration_find(module, variable, NO_MEMBER, DecorationInvariant) ||
-           (type && decoration_find(module, type, ANY_MEMBER, DecorationInvariant));
+    return variable->op == OpVariable && type_storage_class(variable->type) == StorageClassOutput &&
+           is_decorated_anywhere(module, variable, DecorationInvariant);
 }
 
 static void spread_invariance(Module *module) {

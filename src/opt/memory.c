@@ -72,8 +72,7 @@ static Kind kind_of(const Module *module, const Inst *root) {
         return is_changing_built_in(decoration_value(module, root, NO_MEMBER, DecorationBuiltIn, 0)) ? KIND_OWN
                                                                                                      : KIND_CONSTANT;
     case StorageClassUniform: {
-        const Inst *block = type_pointee(root->type);
-        while (type_is_array(block)) block = ir_ref(block, 0);
+        const Inst *block = type_innermost(type_pointee(root->type));
         return block->flags & FLAG_BLOCK && !is_decorated(module, root, DecorationAliased) ? KIND_CONSTANT
                                                                                            : KIND_SHARED;
     }

@@ -190,7 +190,7 @@ static void simplify_phi(Simplifier *simplifier, Inst *phi) {
         replace(phi, value);
         return;
     }
-    for (uint32_t i = 0; i < phi->ref_count; i++) phi->refs[i] = ir_ref(phi, i);
+    ir_resolve_refs(phi);
     Inst *earlier = phi->flags & FLAG_DECORATED ? NULL : number(simplifier, phi);
     if (earlier && earlier->block == phi->block) merge_twins(phi, earlier);
 }

@@ -12,7 +12,7 @@
 
 // Following a forwarding record shortens it, which is a write.
 static void resolve_refs(Inst *inst) {
-    for (uint32_t i = 0; inst && i < inst->ref_count; i++) inst->refs[i] = ir_ref(inst, i);
+    if (inst) ir_resolve_refs(inst);
 }
 
 static void resolve_list(InstVector list) {

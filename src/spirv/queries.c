@@ -38,9 +38,8 @@ static Storage storage_of(const Module *module, const Inst *variable) {
     if (variable->op != OpVariable && variable->op != OpUntypedVariableKHR) return (Storage){.kind = MEMORY_NONE};
     const uint32_t storage_class = ir_literal(variable, 0);
     Storage storage = {.kind = kind_of_class(storage_class), .indirect = storage_class == StorageClassUniformConstant};
-    const Inst *type = type_pointee(variable->type);
     if (storage.kind != MEMORY_GROUP && storage.kind != MEMORY_RESOURCE) return storage;
-    while (type && type_is_array(type)) type = ir_ref(type, 0);
+    const Inst *type = type_innermost(type_pointee(variable->type));
     enum { IMAGE_SAMPLED = 4 }; // the literal that is 1 for an image that is only sampled
     if (type &&
         (storage.indirect ? type->op == OpTypeImage ? ir_literal(type, IMAGE_SAMPLED) == 1 : type->op != OpTypeTensorARM

@@ -90,7 +90,7 @@ static NEVER_INLINE bool read_other(Reader *reader, uint32_t op) {
 static ALWAYS_INLINE void read_code(Reader *reader, Block *block, uint32_t op, OpShape shape) {
     Inst *inst = decode(reader, op, shape, reader->reach);
     inst->location = reader_location(reader);
-    if (op == OpVariable && shape.traits & SHAPE_LITERAL_FIRST)
+    if (op == OpVariable && shape.traits & SHAPE_LITERAL_FIRST) // the trait spares other callers the test
         add_variable(reader, inst);
     else
         ir_append(block, inst);
