@@ -88,3 +88,10 @@ def test_an_id_that_is_never_defined_is_named():
     for missing in (90, 3000000):
         module = assemble(GROUPED.replace('"main" %a', f'"main" %{missing} %a'), "--preserve-numeric-ids")
         assert f"id {missing} is never defined" in refusal(instructions(module))
+
+
+def test_a_string_ends_at_its_first_zero_whatever_pads_it():
+    clean = assemble(GROUPED)
+    padded = clean.replace(b"main\0\0\0\0", b"main\0\0\0\x80")
+    assert padded != clean
+    assert disassemble(optimise(padded, "-O")) == disassemble(optimise(clean, "-O"))

@@ -13,7 +13,7 @@ void decode_tail(Reader *reader, Inst *inst, const uint32_t *words, uint32_t cou
         }
         const bool is_string = *tail.letter == 's';
         const uint32_t taken = tail_take_literals(&tail, words, (uint32_t)(end - words));
-        if (is_string && words[taken - 1] >> 24) reader_fail(reader, "a string has no end");
+        if (is_string && !ends_string(words[taken - 1])) reader_fail(reader, "a string has no end");
         copy_words(reader->literals.items + literal_count, words, taken);
         literal_count += taken;
         words += taken;

@@ -35,6 +35,9 @@ extern const char shape_letters[];
 
 static inline bool op_declares_type(uint32_t op) { return (op_shapes[op].traits & SHAPE_DECLARES_TYPE) != 0; }
 
+// Is any of its bytes 0? Those after that one should be too, but validators do not insist.
+static inline bool ends_string(uint32_t word) { return ((word - 0x01010101U) & ~word & 0x80808080U) != 0; }
+
 // Walks a tail. The reader and the writer share it, so they cannot disagree.
 typedef struct Tail {
     const char *letter;
@@ -64,7 +67,7 @@ static inline uint32_t tail_take_literals(Tail *tail, const uint32_t *words, uin
     switch (*tail->letter) {
     case 'L': return count;
     case 's':
-        for (; words[taken - 1] >> 24; taken++)
+        for (; !ends_string(words[taken - 1]); taken++)
             if (taken == count) return count;
         tail->letter++;
         return taken;

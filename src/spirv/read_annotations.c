@@ -61,7 +61,7 @@ static ALWAYS_INLINE void read_annotation(Reader *reader, uint16_t op) {
     const uint32_t *words = reader->at + 2;
     const uint32_t count = reader_word_count(reader, 1U + op_shapes[op].required) - 2;
     if (op == OpName || op == OpMemberName) {
-        if (UNLIKELY(words[count - 1] >> 24)) reader_fail(reader, "a string has no end");
+        if (UNLIKELY(!ends_string(words[count - 1]))) reader_fail(reader, "a string has no end");
     } else if (UNLIKELY(reader->module->globals.count)) {
         reader_fail(reader, "a decoration comes after the first declaration");
     }
