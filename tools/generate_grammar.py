@@ -58,6 +58,8 @@ COMMON_OPS = [
     "OpCompositeExtract",
     "OpConstant",
     "OpConstantComposite",
+    "OpExtension",
+    "OpFunction",
     "OpLoad",
     "OpStore",
     "OpTypeFloat",
@@ -256,10 +258,11 @@ def op_shape(grammar: Grammar, name: str, operands: list[Json]) -> str:
     traits = ["SHAPE_RESULT" if kind == "IdResult" else "SHAPE_TYPE" for kind in results]
     traits += ["SHAPE_DECLARES_TYPE"] if name.startswith("OpType") and results else []
     traits += ["SHAPE_LITERAL_FIRST"] if shape == "li" else []
+    traits += ["SHAPE_TEXT"] if shape == "s" else []
     tail = "" if shape == "li" else shape.lstrip("i")
     leading = len(shape) - len(tail) - (shape == "li")
     rest_of_tail = tail.lstrip("l")
-    plain = "NO_END" if tail == "I" or rest_of_tail == "L" else len(shape) - len(rest_of_tail)
+    plain = "NO_END" if tail == "I" or rest_of_tail == "L" or shape == "s" else len(shape) - len(rest_of_tail)
     traits += ["SHAPE_WALKED"] if rest_of_tail and plain != "NO_END" else []
     head = 1 + len(results) + (2 if name.startswith("OpGlsl") else 0)
     required = sum("quantifier" not in operand for operand in rest)

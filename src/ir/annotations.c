@@ -140,7 +140,7 @@ bool string_equals(Literals words, const char *text) {
     return string_starts_with(words, text) && !string_byte(words, strlen(text));
 }
 
-bool module_has_capability(const Module *module, uint32_t capability) {
+bool module_lists_capability(const Module *module, uint32_t capability) {
     for (uint32_t i = 0; i < module->capabilities.count; i++) {
         const Inst *each = module->capabilities.items[i];
         if (each->op == OpCapability && ir_literal(each, 0) == capability) return true;
@@ -150,8 +150,7 @@ bool module_has_capability(const Module *module, uint32_t capability) {
 
 void module_add_capability(Module *module, uint32_t capability) {
     if (module_has_capability(module, capability)) return;
-    VECTOR_PUSH(module->arena, module->capabilities,
-                ir_create(module, OpCapability, NULL, NO_REFS, LITERALS(capability)));
+    module_append_capability(module, ir_create(module, OpCapability, NULL, NO_REFS, LITERALS(capability)));
 }
 
 void module_add_extension(Module *module, const char *name) {

@@ -85,7 +85,17 @@ Literals string_pack(Module *module, const char *text);
 bool string_starts_with(Literals words, const char *prefix);
 bool string_equals(Literals words, const char *text);
 
-bool module_has_capability(const Module *module, uint32_t capability);
+static inline void module_append_capability(Module *module, Inst *inst) {
+    module->capabilities_seen |= (uint64_t)1 << ir_literal(inst, 0) % 64;
+    VECTOR_PUSH(module->arena, module->capabilities, inst);
+}
+
+bool module_lists_capability(const Module *module, uint32_t capability);
+
+static inline bool module_has_capability(const Module *module, uint32_t capability) {
+    return module->capabilities_seen >> capability % 64 & 1 && module_lists_capability(module, capability);
+}
+
 void module_add_capability(Module *module, uint32_t capability);
 void module_add_extension(Module *module, const char *name);
 

@@ -157,12 +157,13 @@ struct Module {
 
     // Removed entries of these vectors stay, as OpNop or OpReplaced: see ir_is_live.
     InstVector capabilities, extensions, imports;
-    InstVector settings;     // OpMemoryModel and its like
-    InstVector entry_points; // refs {function, interface...}, literals {model, name}
-    InstVector modes;        // execution modes
-    InstVector sources;      // OpString, OpSource and their like
-    InstVector processes;    // OpModuleProcessed
-    InstVector globals;      // types, constants and variables, in any order: the writer sorts them
+    uint64_t capabilities_seen; // a bit for each that has been in its list, modulo 64
+    InstVector settings;        // OpMemoryModel and its like
+    InstVector entry_points;    // refs {function, interface...}, literals {model, name}
+    InstVector modes;           // execution modes
+    InstVector sources;         // OpString, OpSource and their like
+    InstVector processes;       // OpModuleProcessed
+    InstVector globals;         // types, constants and variables, in any order: the writer sorts them
     FunctionVector functions;
     Inst *ext_sets[EXT_OTHER]; // the import of each, or NULL
 

@@ -245,6 +245,7 @@ hone_bytes variants_find(hone_context *context, const hone_prepared *prepared, c
     if (!variants->count) return (hone_bytes){0};
     Module *module = module_create(context, DIALECT_SPIRV); // only to hold the values
     module->capabilities = prepared->module->capabilities;
+    module->capabilities_seen = prepared->module->capabilities_seen;
     Inst *values[MAX_STATICS];
     uint64_t numbers[MAX_STATICS];
     uint32_t number = 0;

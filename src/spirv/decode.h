@@ -59,6 +59,7 @@ static ALWAYS_INLINE Inst *decode(Reader *reader, uint32_t op, OpShape shape, ui
     if (UNLIKELY(is_walked)) {
         decode_tail(reader, inst, words + ids, count - ids);
     } else if (ids < count) {
+        if (shape.traits & SHAPE_TEXT && !ends_string(words[count - 1])) reader_fail(reader, "a string has no end");
         inst->literal_count = (uint16_t)(count - ids);
         copy_words((uint32_t *)(inst->refs + ids), literal_first ? words : words + ids, count - ids);
     }

@@ -15,6 +15,7 @@ enum {
     SHAPE_DECLARES_TYPE = 4,
     SHAPE_LITERAL_FIRST = 8, // one literal comes before the leading ids, and there is no tail
     SHAPE_WALKED = 16,       // operands may follow the plain ones
+    SHAPE_TEXT = 32,         // its one operand is a string
 };
 
 #define NO_END UINT16_MAX

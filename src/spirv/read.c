@@ -81,7 +81,8 @@ static void reserve_lists(Reader *reader) {
     VECTOR_START(module->scratch, reader->local_checks, guess);
     VECTOR_START(module->scratch, reader->module_checks, 8);
     VECTOR_START(module->scratch, reader->literals, 64);
-    VECTOR_START(module->arena, module->capabilities, 8);
+    VECTOR_START(module->arena, module->capabilities, 16);
+    VECTOR_START(module->arena, module->extensions, 8);
     VECTOR_START(module->arena, module->imports, 2);
     VECTOR_START(module->arena, module->settings, 1);
     VECTOR_START(module->arena, module->entry_points, 1);

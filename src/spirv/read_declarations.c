@@ -177,9 +177,8 @@ void read_declarations(Reader *reader) {
     while (reader->at < reader->end) {
         const uint32_t op = reader->at[0] & 0xFFFF;
         switch (op) {
-        case OpCapability:
-            VECTOR_PUSH(module->arena, module->capabilities, decode(reader, KNOWN(OpCapability), 0));
-            break;
+        case OpCapability: module_append_capability(module, decode(reader, KNOWN(OpCapability), 0)); break;
+        case OpExtension: VECTOR_PUSH(module->arena, module->extensions, decode(reader, KNOWN(OpExtension), 0)); break;
         case OpTypeInt: read_declaration(reader, KNOWN(OpTypeInt)); break;
         case OpTypeFloat: read_declaration(reader, KNOWN(OpTypeFloat)); break;
         case OpTypeVector: read_declaration(reader, KNOWN(OpTypeVector)); break;

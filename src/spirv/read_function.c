@@ -156,7 +156,7 @@ void read_whole_function(Reader *reader) {
     if (!module->functions.count)
         module->structured =
             module_has_capability(module, CapabilityShader) || !module_has_capability(module, CapabilityKernel);
-    Function *function = reader->function = function_create(module, decode_any(reader, OpFunction, 0));
+    Function *function = reader->function = function_create(module, decode(reader, KNOWN(OpFunction), 0));
     function->inst->location = reader_location(reader);
     check_later(reader, &reader->module_checks, function->inst);
     const uint32_t *start = reader->at;

@@ -293,7 +293,10 @@ static void write_list(Writer *writer, Section section, InstVector list, bool on
         Inst *inst = list.items[i];
         const bool has_result = op_shapes[inst->op].traits & SHAPE_RESULT;
         if (!ir_is_live(inst) || (only_needed && has_result && !writer_has_id(writer, inst))) continue;
-        if (has_result || section != SECTION_SOURCES || !writer->options.strip_debug) write_inst(writer, section, inst);
+        if (has_result)
+            write_inst(writer, section, inst);
+        else if (section != SECTION_SOURCES || !writer->options.strip_debug)
+            encode(writer, section, inst, 0);
     }
 }
 
