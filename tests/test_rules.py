@@ -301,3 +301,14 @@ def test_a_loop_may_wait_on_a_coherent_resource_that_is_a_parameter():
         [numthreads(1, 1, 1)] void main() { wait(flags, 0); wait(flags, 1); results.Store(0, 1); }"""
     module = compile_glsl(source, "comp", "-D", "-e", "main", "--amb")
     assert body_opcodes(optimise(module, "--legalize-hlsl", "-O")).count("OpLoopMerge") == 2
+
+
+@pytest.mark.parametrize(("operands", "fetches"), [("", 1), ("NonPrivateTexel", 2), ("VolatileTexel", 3)])
+def test_a_fetch_of_a_texel_that_may_change_is_repeated(operands, fetches):
+    source = """#version 460
+        #pragma use_vulkan_memory_model
+        layout(binding = 0) uniform isamplerBuffer t;
+        layout(binding = 1) buffer B { int x, y; };
+        void main() { x = texelFetch(t, 0).x; texelFetch(t, 1); y = texelFetch(t, 0).x; }"""
+    text = re.sub(r"(OpImageFetch .*)", rf"\1 {operands}", disassemble(compile_glsl(source)))
+    assert body_opcodes(optimise(assemble(text), "-O")).count("OpImageFetch") == fetches

@@ -36,6 +36,12 @@ static inline bool is_contained_variable(const Inst *inst, bool privates) {
     return pointee && !((inst->flags | pointee->flags) & (FLAG_VOLATILE | FLAG_SHARED | FLAG_DECORATED));
 }
 
+// Does a fetch say that its texel may change while the shader runs?
+static inline bool is_shared_fetch(const Inst *inst) {
+    return (inst->op == OpImageFetch || inst->op == OpImageSparseFetch) && inst->literal_count &&
+           ir_literal(inst, 0) & (ImageOperandsVolatileTexel | ImageOperandsNonPrivateTexel);
+}
+
 // Must a load or an image read stay even if its result is unused? A volatile one must, and so must a coherent one in a
 // loop, which may be waiting for another invocation.
 bool read_is_effect(const Inst *read);

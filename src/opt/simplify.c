@@ -82,6 +82,7 @@ static ALWAYS_INLINE Inst **slot_for(Simplifier *simplifier, const Inst *inst) {
 
 // For an instruction that `earlier` equals and dominates.
 static bool still_holds(const Inst *earlier, const Inst *inst) {
+    if (is_shared_fetch(inst)) return false;
     if (inst->op == OpImageTexelPointer) { // before legalisation, its variable may since have been given another image
         const uint32_t storage = type_storage_class(inst->refs[0]->type);
         return storage != StorageClassFunction && storage != StorageClassPrivate;

@@ -116,7 +116,8 @@ static void follow(Sweeper *sweeper, const Inst *inst) {
 }
 
 static bool has_effect(Sweeper *sweeper, Inst *inst) {
-    if (inst->op == OpLoad || inst->op == OpImageRead || inst->op == OpImageSparseRead) return read_is_effect(inst);
+    if (inst->op == OpLoad || inst->op == OpImageRead || inst->op == OpImageSparseRead || is_shared_fetch(inst))
+        return read_is_effect(inst);
     if (inst->op == OpStore) {
         const Inst *root = pointer_root(ir_ref(inst, 0));
         if (!is_contained_variable(root, sweeper->privates) || !access_is_plain(inst) || lanes_of(sweeper, root))
