@@ -232,14 +232,14 @@ static void *allocate_first(size_t size) {
 
 // After that, the heap is given room ahead of a context that grows, and that is offered huge pages.
 static void *allocate_ahead(void *user, size_t size) {
-    enum { LARGE_BLOCK = 256 << 10, ROOM_AHEAD = 4 << 20, LARGEST_IN_HEAP = 32 << 20 };
+    enum { LARGE_BLOCK = 256 << 10, ROOM_AHEAD = 64 << 20, LARGEST_IN_HEAP = 32 << 20 };
     (void)user;
     char *memory = allocate_first(size);
     if (memory) return memory;
     if (size < LARGE_BLOCK) return malloc(size);
     mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
-    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_IN_HEAP);
-    mallopt(M_TOP_PAD, LARGEST_IN_HEAP);
+    mallopt(M_TRIM_THRESHOLD, 2 * ROOM_AHEAD);
+    mallopt(M_TOP_PAD, ROOM_AHEAD);
     memory = malloc(size);
     if (memory) madvise(memory - (uintptr_t)memory % (size_t)getpagesize(), size + ROOM_AHEAD, MADV_HUGEPAGE);
     return memory;
