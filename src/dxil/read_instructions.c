@@ -172,8 +172,10 @@ Inst *make_address(Reader *reader, bool in_bounds, Refs operands) {
     }
     type = type_pointer(reader->module, type_storage_class(pointer->type), type);
 
+    Inst *const unmoved[] = {pointer, operands.count == 1 ? constant_u32(reader->module, 0) : NULL};
+    if (operands.count == 1) operands = (Refs){unmoved, 2}; // no index means what an index of 0 does
     uint32_t zero = 0;
-    if (operands.count > 1 && is_plain_index(operands.items[1], 1, &zero)) {
+    if (is_plain_index(operands.items[1], 1, &zero)) {
         Inst *chain = ir_create(reader->module, in_bounds ? OpInBoundsAccessChain : OpAccessChain, type,
                                 (Refs){operands.items + 1, operands.count - 1}, NO_LITERALS);
         chain->refs[0] = pointer;
