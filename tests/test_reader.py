@@ -95,3 +95,10 @@ def test_a_string_ends_at_its_first_zero_whatever_pads_it():
     padded = clean.replace(b"main\0\0\0\0", b"main\0\0\0\x80")
     assert padded != clean
     assert disassemble(optimise(padded, "-O")) == disassemble(optimise(clean, "-O"))
+
+
+def test_a_decoration_by_id_needs_an_id():
+    parts = instructions(assemble(GROUPED))
+    index = next(i for i, part in enumerate(parts) if i and part[0] & 0xFFFF == 71)
+    counter_buffer = [3 << 16 | 332, parts[index][1], 5634]
+    assert "operands are missing (OpDecorateId" in refusal([*parts[:index], counter_buffer, *parts[index:]])

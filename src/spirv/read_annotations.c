@@ -51,6 +51,7 @@ static void apply_group(Reader *reader, uint32_t group_id, uint32_t id, uint32_t
 
 // The trailing ids of a decoration get a record of their own.
 static Inst *take_ids(Reader *reader, const uint32_t *words, uint32_t count) {
+    if (!count) reader_fail(reader, "operands are missing");
     Inst *ids = ir_allocate(reader->module, OpNop, NULL, count, 0);
     for (uint32_t i = 0; i < count; i++) ids->refs[i] = reader_find(reader, words[i]);
     VECTOR_PUSH(reader->module->scratch, reader->module_checks, ids);
